@@ -10,18 +10,41 @@ import polars as pl
 from sushi.compiled.arrays import Positions
 from sushi.wording import counted, listed, money
 
+Stack = tuple[tuple[str, int], ...]
+"""Files whose rows are numbered on, one below the other: each name, and the last number before its own."""
+
+
+def places(stack: Stack, rows: Positions) -> pl.DataFrame:
+    """Each one's own file, and its row as a spreadsheet shows that."""
+    names, starts = zip(*stack, strict=True)
+    owners = np.searchsorted(starts[1:], rows)
+    own_rows = rows - np.array(starts, np.int32)[owners]
+    return pl.DataFrame({"file": pl.Series(names).gather(owners), "row": own_rows})
+
+
+def files_with(stack: Stack, rows: Positions) -> str:
+    names = places(stack, rows)["file"].unique(maintain_order=True)
+    return listed(names) if len(names) < 4 else counted(len(names), "file")
+
 
 class LeftOut(NamedTuple):
     file: str
+    """With those that are stacked below it."""
     reason: str
     rows: Positions
-    """Numbered as a spreadsheet shows the file."""
     money: dict[str, float] | None = None
     """What they came to in each currency. An unnamed one is ""."""
+    stack: Stack = ()
+
+    def places(self) -> pl.DataFrame:
+        return places(self.stack or ((self.file, 0),), self.rows)
+
+    def files(self) -> str:
+        return files_with(self.stack, self.rows) if self.stack else self.file
 
     def sentence(self) -> str:
         worth = f", worth {sums(self.money)}" if self.money else ""
-        return f"Left out {counted(len(self.rows), 'row')} of {self.file}{worth}: {self.reason}."
+        return f"Left out {counted(len(self.rows), 'row')} of {self.files()}{worth}: {self.reason}."
 
 
 class Status(NamedTuple):
@@ -84,11 +107,7 @@ class ImportReport:
 
     def left_out_rows(self) -> pl.DataFrame:
         """One row for each row left out: its file, its number there and the reason."""
-        parts = pl.DataFrame(
-            [(part.file, part.reason) for part in self.left_out],
-            {"file": pl.String, "reason": pl.String},
-            orient="row",
+        parts = self.left_out or [LeftOut("", "", np.empty(0, np.int32))]
+        return pl.concat(part.places().with_columns(reason=pl.lit(part.reason)) for part in parts).sort(
+            "file", "row"
         )
-        owners = np.repeat(np.arange(len(parts)), [len(part.rows) for part in self.left_out])
-        rows = np.concatenate([np.empty(0, np.int32), *(part.rows for part in self.left_out)])
-        return parts[owners].insert_column(1, pl.Series("row", rows)).sort("file", "row")

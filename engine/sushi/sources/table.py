@@ -14,7 +14,7 @@ from sushi.errors import SushiError
 from sushi.schema.description import FileSpec
 from sushi.sources.coded import Coded
 from sushi.sources.layout import find_column, missing_column
-from sushi.sources.report import Gap, LeftOut, Status
+from sushi.sources.report import Gap, LeftOut, Stack, Status, files_with, places
 from sushi.sources.text import blanked
 from sushi.sources.values import dates, numbers
 from sushi.sources.values.flags import parse_flags
@@ -67,6 +67,7 @@ class Table:
     borrowed: dict[str, Origin] = field(default_factory=dict)
     """The columns that were joined on from other files."""
     statuses: tuple[Status, ...] = ()
+    stack: Stack = ()
     _dates: dict[tuple[str, tuple[str, ...]], tuple[Coded, Coded]] = field(default_factory=dict)
 
     def __len__(self) -> int:
@@ -99,7 +100,7 @@ class Table:
             self,
             coded={name: column.take(kept) for name, column in self.coded.items()},
             rows=self.rows[kept],
-            left_out=(*self.left_out, LeftOut(self.name, reason, self.rows[dropped])),
+            left_out=(*self.left_out, LeftOut(self.name, reason, self.rows[dropped], stack=self.stack)),
         )
 
     def text(self, column: str, unknown: tuple[str, ...] = ()) -> Coded:
@@ -153,7 +154,12 @@ class Table:
         """Report the values of a column that are flagged in `affected`."""
         if affected.any():
             rows, values = int(text.counts()[affected.to_numpy()].sum()), text.values.filter(affected).sort()
-            self.gaps[values.name, problem] = Gap(self.name, values.name, problem, rows, tuple(values))
+            files = files_with(self.stack, self.rows[text.where(affected)]) if self.stack else self.name
+            self.gaps[values.name, problem] = Gap(files, values.name, problem, rows, tuple(values))
+
+    def _place(self, position: int) -> str:
+        file, row = places(self.stack or ((self.name, 0),), self.rows[[position]]).row(0)
+        return f"row {row:,} of {file}"
 
     def _parse_dates(self, text: Coded, column: str) -> Coded:
         origin = self._origin_of(column)
@@ -179,7 +185,7 @@ class Table:
                 row = int(faulty.argmax())
                 value = text.values[int(text.codes[row])]
                 raise SushiError(
-                    f"In row {self.rows[row]:,} of {self.name}, “{value[:60]}” under “{text.values.name}” "
+                    f"In {self._place(row)}, “{value[:60]}” under “{text.values.name}” "
                     f"is not {kind}. Correct it, or list it under “unknown” in the description."
                 )
             self.note_gap(
@@ -190,10 +196,10 @@ class Table:
     def _ambiguous(
         self, text: Coded, value: str, origin: Origin, key: str, choices: dict[Any, str]
     ) -> Ambiguous:
-        row = self.rows[text.where(text.values == value).argmax()]
+        place = self._place(int(text.where(text.values == value).argmax()))
         options = " or ".join(f"“{choice}” for {meaning}" for choice, meaning in choices.items())
         message = (
-            f"In row {row:,} of {self.name}, “{value}” under “{text.values.name}” can be read in two ways, "
+            f"In {place}, “{value}” under “{text.values.name}” can be read in two ways, "
             f"and no other value tells which. Say {options}: with --{key.replace('_', '-')}, or as {key} "
             f'under [files."{origin.name}"] in a dataset.toml.'
         )

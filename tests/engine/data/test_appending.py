@@ -166,3 +166,19 @@ def test_a_newer_product_list_goes_below_the_old_one(tmp_path):
     }
     data = sushi.load(appended(described, tables, "2"), tables=tables)
     assert set(data.catalog.frame["value"]) == {"tea", "jam", "Drinks", "Spreads"}
+
+
+def test_the_report_names_each_rows_own_file_and_number(tmp_path):
+    def order(number, quantity="1"):
+        return f"{number},ann,2026-01-{number + 12},tea,{quantity},2"
+
+    def load(*files):
+        for number, rows in enumerate(files):
+            (tmp_path / str(number)).write_text("\n".join([",".join(COLUMNS), *rows, ""]))
+        return one_by_one(SALES, {str(number): tmp_path / str(number) for number in range(len(files))})
+
+    report = load([order(1), order(2)], [order(3), order(4)], [order(4, "2"), order(5)]).report
+    assert report.left_out_rows().rows() == [("1", 3, "a later file has it again")]
+    assert report.notes() == ["Left out 1 row of 1: a later file has it again."]
+    with pytest.raises(SushiError, match="In row 3 of 1, “many”"):
+        load([order(1), order(2)], [order(3), order(4, "many")])

@@ -42,10 +42,14 @@ def basis_of(
     unexplained: Sequence[str],
 ) -> Basis:
     report = data.report
-    files = [f"{name} ({counted(rows, 'row')})" for name, rows in report.rows.items()]
+    files = []
+    for name, rows in report.rows.items():
+        later = data.description.reading(name).more if data.description else ()
+        more = f" with {counted(len(later), 'later file')}" * bool(later)
+        files.append(f"{name}{more} ({counted(rows, 'row')})")
     traits = [feature.title for feature in data.catalog.features]
     left_out = [
-        f"Left out {counted(len(part.rows), 'row')} of {part.file}: {part.reason}."
+        f"Left out {counted(len(part.rows), 'row')} of {part.files()}: {part.reason}."
         for part in report.left_out
     ]
     facts = [f"Read from {listed(files)}."] if files else []

@@ -80,14 +80,16 @@ def one_below_the_other(parts: list[Table]) -> Table:
     first = parts[0]
     starts = np.cumsum([0, *(part.rows.max(initial=0) for part in parts)], dtype=np.int32)
     moved = list(zip(parts, starts, strict=False))
+    stack = tuple((part.name, int(start)) for part, start in moved)
     return replace(
         first,
+        stack=stack,
         coded={
             name: Coded.stacked([part.coded[part.find(name)] for part in parts]) for name in first.columns
         },
         rows=np.concatenate([part.rows + start for part, start in moved]),
         left_out=tuple(
-            left._replace(file=first.name, rows=left.rows + start)
+            left._replace(file=first.name, rows=left.rows + start, stack=stack)
             for part, start in moved
             for left in part.left_out
         ),

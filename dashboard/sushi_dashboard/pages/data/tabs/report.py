@@ -47,11 +47,11 @@ def _left_out(review: Review) -> Node:
         return card(title="Rows left out", note="None.")
     rows = [
         {
-            "file": part.file,
+            "file": part.files(),
             "reason": part.reason,
             "rows": len(part.rows),
             "worth": sums(part.money or {}),
-            "first": ", ".join(map(str, part.rows[:3])) + ", …" * (len(part.rows) > 3),
+            "first": ", ".join(map(str, part.places()["row"][:3])) + ", …" * (len(part.rows) > 3),
         }
         for part in review.report.left_out
     ]
