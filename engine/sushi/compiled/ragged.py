@@ -32,6 +32,10 @@ class Ragged(NamedTuple):
         return cls.from_lengths(lengths, np.fromiter(chain.from_iterable(listed), np.int32))
 
     @classmethod
+    def from_lists(cls, lists: pl.Series) -> "Ragged":
+        return cls.from_lengths(lists.list.len().to_numpy(), lists.explode().drop_nulls().to_numpy())
+
+    @classmethod
     def stacked(cls, parts: Sequence["Ragged"]) -> "Ragged":
         """The rows of all parts, one part after the other."""
         lengths = np.concatenate([part.lengths() for part in parts])
@@ -50,6 +54,15 @@ class Ragged(NamedTuple):
     def owners(self) -> Positions:
         """For each value, the row that it stands in."""
         return np.repeat(np.arange(self.n_rows, dtype=np.int32), self.lengths())
+
+    def firsts(self) -> Positions:
+        """Each row's first value, or -1."""
+        firsts = np.append(self.values, np.int32(-1))[self.offsets[:-1]]
+        return np.where(self.lengths() > 0, firsts, np.int32(-1))
+
+    def only(self, kept: Flags) -> "Ragged":
+        """The same rows, without the entries of `values` that are not flagged in `kept`."""
+        return Ragged.from_lengths(np.bincount(self.owners()[kept], minlength=self.n_rows), self.values[kept])
 
     def any(self, wanted: Flags) -> Flags:
         """For each row, whether it holds a value that is flagged in `wanted`."""

@@ -9,7 +9,6 @@ import numpy as np
 import polars as pl
 
 from sushi import progress
-from sushi.compiled.arrays import Positions
 from sushi.compiled.ragged import Ragged
 from sushi.sales.building.cells import Cells, cells_of, count_blank_rows, every_bin
 from sushi.sales.building.columns import own_label
@@ -130,7 +129,7 @@ class Parsed:
                 Traits(*records.coarsest(grain, p.codes), i) for p, i in zip(parts, items, strict=True)
             ]
             if product_feature is None and grain == LINE and folded(spec.column or " ?") == goods:
-                products = _first_items(items[0])[parts[0].codes]
+                products = items[0].firsts()[parts[0].codes]
                 lines = ledger.lines._replace(product=np.append(products, products[records.refunded]))
                 product_feature, ledger = position, replace(ledger, lines=lines)
         return Sales(
@@ -174,11 +173,6 @@ def _items_of_codes(part: Cells, items_of_paths: Ragged, start: int) -> Ragged:
     offsets = items_of_paths.offsets[start : start + len(part.paths) + 1]
     first_paths = np.searchsorted(part.owners, np.arange(part.codes.max(initial=0) + 2, dtype=np.int32))
     return Ragged(offsets[first_paths], items_of_paths.values)
-
-
-def _first_items(items: Ragged) -> Positions:
-    firsts = np.append(items.values, np.int32(-1))[items.offsets[:-1]]
-    return np.where(items.lengths() > 0, firsts, np.int32(-1))
 
 
 def _rows_per_path(part: Cells) -> pl.DataFrame:

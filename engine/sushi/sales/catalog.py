@@ -92,6 +92,17 @@ class Catalog:
         _trace_lineages(self.parents, lineages)
         return Ragged(lineages.offsets, lineages.values[: lineages.offsets[-1]].copy())
 
+    @property
+    def level_ids(self) -> Positions:
+        """Each item's level, numbered through all features."""
+        first_level = np.cumsum([0, *(len(feature.levels) for feature in self.features)], dtype=np.int32)
+        return first_level[self.feature] + self.level
+
+    @property
+    def is_finest(self) -> Flags:
+        """Which items have nothing below them."""
+        return np.bincount(self.parents.values, minlength=len(self)) == 0
+
     def under(self, items: Iterable[int]) -> Flags:
         """Which items are one of `items` or roll up to one."""
         wanted = np.zeros(len(self), np.bool_)
@@ -101,13 +112,12 @@ class Catalog:
     @cached_property
     def frame(self) -> pl.DataFrame:
         """One row per item: feature, level, value, `name` (unique within the feature) and `label`."""
-        first_level = np.cumsum([0, *(len(feature.levels) for feature in self.features)])
         levels = pl.Series([level for feature in self.features for level in feature.levels], dtype=pl.String)
         frame = pl.DataFrame(
             {
                 "feature": pl.Series([f.name for f in self.features], dtype=pl.String).gather(self.feature),
                 "title": pl.Series([f.title for f in self.features], dtype=pl.String).gather(self.feature),
-                "level": levels.gather(first_level[self.feature] + self.level),
+                "level": levels.gather(self.level_ids),
                 "value": self.values,
             }
         )
@@ -123,7 +133,7 @@ class Catalog:
     def bare_codes(self) -> Flags:
         """The items of levels whose values are mostly numbers or codes, and so tell a reader nothing. Only
         those with a level above count: where codes are all there is, they have to do."""
-        _, level = np.unique(self.feature.astype(np.int64) << 32 | self.level, return_inverse=True)
+        level = self.level_ids
         # A handful of short figures, such as "14-17" or "3", are ranges or counts.
         may_be = (np.bincount(level)[level] > _MOST_RANGES) | self.values.str.contains(r"\d{4}").to_numpy()
         is_code = self.values.str.contains(_CODE).to_numpy() & may_be
@@ -147,9 +157,7 @@ class Catalog:
 
     def patterns(self, itemsets: Ragged) -> pl.Series:
         """`pattern` for every row at once. No row may be empty."""
-        cells = pl.DataFrame({"row": itemsets.owners(), "item": itemsets.values}).sort("row", "item")
-        cells = cells.with_columns(pattern=self.frame["label"].gather(cells["item"]))
-        return cells.group_by("row", maintain_order=True).agg(pl.col("pattern").str.join(" · "))["pattern"]
+        return itemsets.lists_of(self.frame["label"]).list.join(" · ").alias("pattern")
 
     def path(self, position: int) -> list[str]:
         """The values from the top of the item's first branch down to it, as in ["Drinks", "Beer"]."""

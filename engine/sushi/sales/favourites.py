@@ -65,8 +65,7 @@ def favourites_of(sales: Sales, bought: Ragged, history: History, survey: Counts
     """
     catalog, n_items = sales.catalog, len(sales.catalog)
     purchases, buyers_of_item, repeaters, regulars, steady = survey
-
-    _, level = np.unique(catalog.feature.astype(np.int64) << 32 | catalog.level, return_inverse=True)
+    level, is_finest = catalog.level_ids, catalog.is_finest
 
     def per_level(counts: np.ndarray) -> np.ndarray:
         return np.bincount(level, counts)[level]
@@ -74,14 +73,13 @@ def favourites_of(sales: Sales, bought: Ragged, history: History, survey: Counts
     def per_feature(counts: np.ndarray) -> np.ndarray:
         return np.bincount(catalog.feature, counts, len(catalog.features))
 
-    is_finest = np.bincount(catalog.parents.values, minlength=n_items) == 0
     varies = per_feature(steady * is_finest) < _STEADY * per_feature(regulars * is_finest)
     varies[sales.product_feature] = True
     least = np.where(per_level(repeaters) >= _OFTEN_REPEATED * per_level(buyers_of_item), 3.0, 1.0)
     share = purchases / np.maximum(per_level(purchases), 1)
     is_specific = (per_level(purchases > 0) >= FEWEST_VALUES) & (per_level(share > LARGEST_SHARE) == 0)
     is_open, parent = _ladders(catalog, varies, is_specific)
-    rule = _Rule(level.astype(np.int32), share, np.where(is_open, least, np.inf), parent)
+    rule = _Rule(level, share, np.where(is_open, least, np.inf), parent)
 
     picked = Ragged(np.zeros(bought.n_rows + 1, np.int64), np.empty(0, np.int32))
     for _ in ("count", "fill"):
@@ -102,8 +100,7 @@ def _new_tally(n_items: int) -> _Tally:
 
 def _ladders(catalog: Catalog, varies: Flags, is_specific: Flags) -> tuple[Flags, Positions]:
     """Which items can be favourites (the first branch, from the starting level down), and their parents."""
-    first_parent = np.append(catalog.parents.values, np.int32(-1))[catalog.parents.offsets[:-1]]
-    first_parent[catalog.parents.lengths() == 0] = -1
+    first_parent = catalog.parents.firsts()
     is_open, parent = np.zeros(len(catalog), np.bool_), np.full(len(catalog), -1, np.int32)
     for position in np.flatnonzero(varies):
         feature, is_its = catalog.features[position], catalog.feature == position
@@ -129,10 +126,7 @@ def _renamed(sales: Sales, varies: Flags, parent: Positions) -> Catalog:
         features[position] = replace(feature, name=name, favourites_of=feature.name)
     owners = catalog.parents.owners()
     kept = ~varies[catalog.feature[owners]] | (catalog.parents.values == parent[owners])
-    parents = Ragged.from_lengths(
-        np.bincount(owners[kept], minlength=len(catalog)), catalog.parents.values[kept]
-    )
-    return replace(catalog, features=tuple(features), parents=parents)
+    return replace(catalog, features=tuple(features), parents=catalog.parents.only(kept))
 
 
 @helper

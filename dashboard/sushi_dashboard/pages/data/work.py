@@ -134,6 +134,5 @@ def _read_itemsets(draft: Draft, name: str, transactions: int | None, unit: str 
 
 
 def _items(catalog: Catalog) -> pl.DataFrame:
-    parents = catalog.parents
-    first = np.where(parents.lengths() > 0, np.append(parents.values, -1)[parents.offsets[:-1]], -1)
-    return catalog.frame.select("feature", "level", "value").with_row_index("item").with_columns(parent=first)
+    items = catalog.frame.select("feature", "level", "value").with_row_index("item")
+    return items.with_columns(parent=catalog.parents.firsts())

@@ -134,8 +134,7 @@ def sources_of(sales: Sales, periods: Periods, name: str | None = None) -> Sourc
         others = f" Choose from: {', '.join(feature.name for feature in features)}." if features else ""
         raise SushiError(f"The change cannot be split by {f'“{name}”' if name else 'any trait'}.{others}")
     position = catalog.features.index(feature)
-    parent = np.append(catalog.parents.values, TOP)[catalog.parents.offsets[:-1]]
-    parent[catalog.parents.lengths() == 0] = TOP
+    parent = catalog.parents.firsts()
     sums: list[Floats] = []
     for period in (periods.before, periods.after):
         within = rows_within(lines, period)

@@ -9,7 +9,7 @@ from sushi.compiled.ragged import Ragged
 from sushi.errors import SushiError
 from sushi.insights.rules.completion import with_sides
 from sushi.insights.rules.finding import tested
-from sushi.insights.rules.goods import Goods, actionable_goods, default_goods, is_finest
+from sushi.insights.rules.goods import Goods, actionable_goods, default_goods
 from sushi.insights.rules.redundancy import across_branches
 from sushi.insights.rules.rules import Flaw, Rules
 from sushi.insights.rules.splits import Splits
@@ -64,7 +64,7 @@ def telling_item(source: Dataset | Itemsets) -> int:
     counts = membership_of(source).counts if isinstance(source, Dataset) else source.item_counts
     if not len(catalog):
         raise SushiError("The data has no items.")
-    offered = np.flatnonzero(goods.flags(catalog) if goods else is_finest(catalog))
+    offered = np.flatnonzero(goods.flags(catalog) if goods else catalog.is_finest)
     commonest = offered[np.argsort(-counts[offered], kind="stable")[:MOST_TRIED]].tolist()
     return next((item for item in commonest if len(companions(source, item).without())), commonest[0])
 
@@ -82,7 +82,7 @@ def _peers(source: Dataset | Itemsets, item: int, found: Flags) -> Flags:
     """The item's own kind if any is found with it, else what is on offer, else the finest of everything."""
     catalog = source.catalog
     feature, level, _ = catalog.item(item)
-    finest = is_finest(catalog)
+    finest = catalog.is_finest
     own_kind = Goods(feature=feature, level=None if finest[item] else level).flags(catalog)
     if (own_kind & found).any():
         return own_kind

@@ -25,17 +25,12 @@ class Goods(Frozen):
         frame = catalog.frame
         chosen = (frame["feature"] == self.feature).to_numpy()
         if self.level is None:
-            chosen = chosen & is_finest(catalog)
+            chosen = chosen & catalog.is_finest
         else:
             chosen = chosen & (frame["level"] == self.level).to_numpy()
         if not chosen.any():
             raise SushiError(f"The data has no {self.level or 'values'} under {self.feature}.")
         return chosen
-
-
-def is_finest(catalog: Catalog) -> Flags:
-    """Which items have nothing below them."""
-    return np.bincount(catalog.parents.values, minlength=len(catalog)) == 0
 
 
 def all_goods(catalog: Catalog) -> dict[str, Goods]:

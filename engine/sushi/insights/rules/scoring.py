@@ -107,6 +107,4 @@ def _hide_one(data: Dataset, baskets: Ragged, is_good: Flags, luck: np.ndarray) 
     )
     stays = np.ones(len(baskets.values), np.bool_)
     stays[cells.join(hidden, on=["basket", "good"])["place"]] = False
-    lengths = np.bincount(baskets.owners()[stays], minlength=baskets.n_rows)
-    shown = Ragged.from_lengths(lengths, baskets.values[stays]).take(hidden["basket"].to_numpy())
-    return shown, hidden["good"].to_numpy()
+    return baskets.only(stays).take(hidden["basket"].to_numpy()), hidden["good"].to_numpy()

@@ -70,7 +70,7 @@ def read_own_table(source: Source, name: str) -> Itemsets:
     except (ValueError, RecursionError):
         raise damaged(name, f"a row with a part of “{HEADER_COLUMN}” was removed or changed") from None
     ids = cells[IDS_COLUMN].fill_null("").str.extract_all(r"\d{1,9}").cast(pl.List(pl.Int32))
-    items = Ragged.from_lengths(ids.list.len().to_numpy(), ids.explode().drop_nulls().to_numpy())
+    items = Ragged.from_lists(ids)
     counts = np.concatenate([table.numbers("count").expand().to_numpy() for table in tables])
     return _assembled(Header.checked(keys, name), items, counts, name)
 

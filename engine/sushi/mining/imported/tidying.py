@@ -34,9 +34,7 @@ def tidied(listed: Itemsets, name: str) -> Itemsets:
             f"{name} gives “{catalog.pattern(pattern)}” two counts, {least:,} and {most:,}. It may hold the "
             "results of two runs, or have been mined with another hierarchy."
         )
-    items = Ragged.from_lengths(
-        rows["item"].list.len().to_numpy(), rows["item"].explode().drop_nulls().to_numpy()
-    )
+    items = Ragged.from_lists(rows["item"])
     counts = rows["count"].to_numpy(writable=True)
     min_count = int(counts.min()) if listed.kind == "imported" and len(counts) else listed.min_count
     tidy = with_single_counts(replace(listed, items=items, counts=counts, min_count=min_count))

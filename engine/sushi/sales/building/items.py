@@ -46,10 +46,7 @@ def build_catalog(features: Sequence[Levels]) -> tuple[Catalog, list[Ragged]]:
             parents.append(_ragged(nearest[order]))
         items_of_paths.append(_ragged(_finest_known(items, ancestors, len(values))))
     numbers, positions, sizes = np.array(places, np.int32).T
-    all_parents = Ragged.from_lengths(
-        np.concatenate([part.lengths() for part in parents]),
-        np.concatenate([part.values for part in parents]),
-    )
+    all_parents = Ragged.stacked(parents)
     described = tuple(levels.feature for levels in features)
     numbers, positions = np.repeat(numbers, sizes), np.repeat(positions, sizes)
     return Catalog(
