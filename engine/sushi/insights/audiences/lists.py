@@ -1,7 +1,9 @@
 """The list that is sent out: members with their own ids, the contact rules, arms, and nobody twice."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections import Counter
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
@@ -81,11 +83,49 @@ class CustomerList:
     def _batch(self, span: slice) -> pl.DataFrame:
         if self.addresses is not None:
             return emails.hashed(self.addresses[span]).to_frame()
-        offered = columns_of(self.data)
-        frame = gather(self.data, self.rows[span], {name: offered[name] for name in self.settings.columns})
-        for label in self.labels[span]:
-            frame = frame.with_columns(label.alias(unused(label.name, frame.columns, "list")))
-        return frame
+        return rows_of(self.data, self.rows[span], self.settings, self.labels[span])
+
+
+@dataclass(frozen=True)
+class Tally:
+    """How many a list holds and leaves out. Those of a cluster's parts add up."""
+
+    removed: tuple[Removed, ...]
+    people: int
+    rows: int
+    held: int
+
+    def __add__(self, other: "Tally") -> "Tally":
+        both = zip(self.removed, other.removed, strict=True)
+        removed = tuple(Removed(ours.reason, ours.people + theirs.people) for ours, theirs in both)
+        return Tally(removed, self.people + other.people, self.rows + other.rows, self.held + other.held)
+
+    def words(self, unit: str, fates: Counter[str | None] | None, gone: int = 0) -> tuple[str, str]:
+        """The size and the summary; a hashed list has `fates`. It refuses a list of nobody."""
+        missing = f"{gone:,} {'is' if gone == 1 else 'are'} not in the data." if gone else ""
+        remarks = "".join(f" {remark}" for remark in (removals(self.removed), missing) if remark)
+        if not self.rows:
+            raise NobodyToList(f"Nobody is left to list.{remarks}")
+        if fates is None:
+            size = summary = wording.counted(self.people, unit)
+            summary += f" in {self.rows:,} rows" * (self.rows > self.people)
+            summary += f", of which {self.held:,} are marked as the control group" * bool(self.held)
+            return size, f"{summary}.{remarks}"
+        left_out = "; ".join(f"{wording.counted(fates[f], unit)} {f}" for f in sorted(filter(None, fates)))
+        if not fates[None]:
+            raise SushiError(f"No address is left to hash: {left_out}.")
+        size = wording.counted(fates[None], "hashed address")
+        return size, f"{size}.{f' Left out: {left_out}.' * bool(left_out)}{remarks}"
+
+
+class Draft(NamedTuple):
+    """All rows of a list, before any is taken out. A cluster makes one for each of its parts."""
+
+    labels: list[pl.Series]
+    arms: pl.Series
+    flags: pl.DataFrame
+    """Whether each row is `barred`, of the `control` group, and `kept` for this file."""
+    tally: Tally
 
 
 def customer_list(
@@ -93,19 +133,41 @@ def customer_list(
 ) -> CustomerList:
     """The members of one audience or several. Someone who is in several goes to the first of them."""
     data = data.people()
-    if settings.part is not None and not 0 <= settings.part < len(audiences):
-        raise SushiError(f"There is no audience number {settings.part + 1} among these {len(audiences)}.")
+    rows, _, labels, wanted = shared_out(data, audiences, settings.part)
+    check_members(len(rows), int(wanted.sum()))
+    return _finished(data, rows, labels, wanted, settings, rules)
+
+
+def shared_out(
+    data: Dataset, audiences: Sequence[Audience], part: int | None
+) -> tuple[Positions, Positions, list[pl.Series], Flags]:
+    """The members by audience; the position and name of each one's; and whether they are in the `part`."""
+    if part is not None and not 0 <= part < len(audiences):
+        raise SushiError(f"There is no audience number {part + 1} among these {len(audiences)}.")
     owner = np.full(len(data), -1, np.int32)
     for place, bits in reversed(list(enumerate(members_of_each(data, audiences)))):
         owner[unpack(bits, len(data))] = place
     rows = np.flatnonzero(owner >= 0).astype(np.int32)
     rows = rows[np.argsort(owner[rows], kind="stable")]
-    wanted = np.ones(len(rows), np.bool_) if settings.part is None else owner[rows] == settings.part
-    if not wanted.any():
-        why = "all its members are in an earlier one" if len(rows) else "nobody meets all its conditions"
-        raise NobodyToList(f"This audience is empty: {why}. There is no list to download.")
+    wanted = np.ones(len(rows), np.bool_) if part is None else owner[rows] == part
     names = pl.Series("audience", distinct_titles(data, audiences)).gather(owner[rows])
-    return _finished(data, rows, [names] * (len(audiences) > 1), wanted, settings, rules)
+    return rows, owner[rows], [names] * (len(audiences) > 1), wanted
+
+
+def check_members(members: int, wanted: int) -> None:
+    if not wanted:
+        why = "all its members are in an earlier one" if members else "nobody meets all its conditions"
+        raise NobodyToList(f"This audience is empty: {why}. There is no list to download.")
+
+
+def rows_of(
+    data: Dataset, rows: Positions, settings: ListSettings, labels: Iterable[pl.Series]
+) -> pl.DataFrame:
+    offered = columns_of(data)
+    frame = gather(data, rows, {name: offered[name] for name in settings.columns})
+    for label in labels:
+        frame = frame.with_columns(label.alias(unused(label.name, frame.columns, "list")))
+    return frame
 
 
 def table_list(
@@ -198,39 +260,43 @@ def _finished(
     gone: int = 0,
 ) -> CustomerList:
     """The one way out for every list. Rows that are not `wanted` belong to another file of the same list."""
+    labels, arms, flags, tally = drafted(data, rows, labels, wanted, settings, rules, drawn)
+    kept = is_logged = flags["kept"].to_numpy()
+    addresses, fates = None, None
+    if settings.hashed_for and tally.rows:
+        found = emails.email_columns(data)
+        cells = found[email_column(data.name, found, settings.email_column)].gather(rows)
+        addresses, kept, fates = reachable(flags.with_columns(cell=cells), settings.hashed_for)
+        is_logged = kept | (is_logged & flags["control"].to_numpy())
+    size, summary = tally.words(data.unit, fates, gone)
+    arms = arms.alias(unused(ARM, [data.ids.name], "list"))
+    people = pl.DataFrame([data.ids.gather(rows), arms]).filter(is_logged).unique(maintain_order=True)
+    shown = pl.DataFrame([label.filter(kept) for label in labels])
+    return CustomerList(data, settings, rows[kept], shown, people, addresses, tally.removed, size, summary)
+
+
+def drafted(
+    data: Dataset,
+    rows: Positions,
+    labels: list[pl.Series],
+    wanted: Flags,
+    settings: ListSettings,
+    rules: ContactRules,
+    drawn: tuple[pl.Series, str | None] | None = None,
+) -> Draft:
     _check(data, settings)
     allowed, removed = np.ones(len(rows), np.bool_), []
     for reason, barred in rules.barred(data).items():
         removed.append(Removed(reason, len(np.unique(rows[wanted & allowed & barred[rows]]))))
         allowed &= ~barred[rows]
-    missing = f"{gone:,} {'is' if gone == 1 else 'are'} not in the data." if gone else ""
-    remarks = "".join(f" {remark}" for remark in (removals(removed), missing) if remark)
-    if not (kept := wanted & allowed).any():
-        raise NobodyToList(f"Nobody is left to list.{remarks}")
     # By customer, so that nobody has one order in the target group and another in the control group.
     arms, control = drawn or (_drawn(people_of(data).gather(rows), settings), CONTROL)
-    is_control = arms.eq_missing(control).to_numpy()
-    addresses, is_logged = None, kept
-    if settings.hashed_for:
-        cells = _email_column(data, settings.email_column).gather(rows)
-        addresses, kept, left_out = _reachable(
-            cells, settings.hashed_for, is_control, allowed, kept, data.unit
-        )
-        size, is_logged = wording.counted(len(addresses), "hashed address"), kept | (is_logged & is_control)
-        summary = size + (f". Left out: {left_out}" if left_out else "")
-    else:
-        size = summary = wording.counted(count := len(np.unique(rows[kept])), data.unit)
-        summary += f" in {kept.sum():,} rows" * int(kept.sum() > count)
-        if held := len(np.unique(rows[kept & is_control])):
-            summary += f", of which {held:,} are marked as the control group"
+    kept, is_control = wanted & allowed, arms.eq_missing(control).to_numpy()
     if drawn or settings.control or len(settings.treatments) > 1:
         labels = [*labels, arms.alias(unused(ARM, [label.name for label in labels], "list"))]
-    arms = arms.alias(unused(ARM, [data.ids.name], "list"))
-    people = pl.DataFrame([data.ids.gather(rows), arms]).filter(is_logged).unique(maintain_order=True)
-    shown = pl.DataFrame([label.filter(kept) for label in labels])
-    return CustomerList(
-        data, settings, rows[kept], shown, people, addresses, tuple(removed), size, f"{summary}.{remarks}"
-    )
+    people, held = (len(np.unique(rows[among])) for among in (kept, kept & is_control))
+    flags = pl.DataFrame({"barred": ~allowed, "control": is_control, "kept": kept})
+    return Draft(labels, arms, flags, Tally(tuple(removed), people, int(kept.sum()), held))
 
 
 def _drawn(people: pl.Series, settings: ListSettings) -> pl.Series:
@@ -257,29 +323,23 @@ def _check(data: Dataset, settings: ListSettings) -> None:
         raise SushiError(f"The data has no column “{missing[0]}”. It has: {', '.join(offered)}.")
 
 
-def _email_column(data: Dataset, name: str | None) -> pl.Series:
-    found = emails.email_columns(data)
+def email_column(data_name: str, found: Collection[str], name: str | None) -> str:
     if not found:
-        raise SushiError(f"{data.name} has no column of e-mail addresses. Keep one when you import the data.")
+        raise SushiError(f"{data_name} has no column of e-mail addresses. Keep one when you import the data.")
     if name in found or (name is None and len(found) == 1):
-        return found[name or next(iter(found))]
+        return name or next(iter(found))
     raise SushiError(f"Say which column holds the e-mail addresses to use: {' or '.join(found)}.")
 
 
-def _reachable(
-    cells: pl.Series,
-    platform: emails.PlatformName,
-    is_control: Flags,
-    allowed: Flags,
-    wanted: Flags,
-    unit: str,
-) -> tuple[pl.Series, Flags, str]:
-    """An advertisement reaches an address, not an id. So an address goes out once, in the first audience
+def reachable(
+    flags: pl.DataFrame, platform: emails.PlatformName
+) -> tuple[pl.Series, Flags, Counter[str | None]]:
+    """Of a draft's flags with each row's `cell`: the addresses that go out, their rows, and how many do not.
+
+    An advertisement reaches an address, not an id. So an address goes out once, in the first audience
     that has it, and not at all if one of its owners is barred or in the control group."""
     address, cell = pl.col("address"), pl.col("cell")
-    frame = pl.DataFrame({"cell": cells, "control": is_control, "barred": ~allowed}).with_columns(
-        address=emails.normalised(platform, cell), mailbox=emails.mailbox(cell)
-    )
+    frame = flags.with_columns(address=emails.normalised(platform, cell), mailbox=emails.mailbox(cell))
     fates = frame.select(
         pl.when(address.is_null())
         .then(pl.lit("without a valid address"))
@@ -291,9 +351,6 @@ def _reachable(
         .then(pl.lit("with an address that is already listed"))
         .alias("fate")
     )["fate"]
-    kept = wanted & fates.is_null().to_numpy()
-    left_out = fates.filter(wanted).drop_nulls().value_counts().sort("fate").iter_rows()
-    reasons = "; ".join(f"{wording.counted(count, unit)} {fate}" for fate, count in left_out)
-    if not kept.any():
-        raise SushiError(f"No address is left to hash: {reasons}.")
-    return frame["address"].filter(kept).alias(emails.PLATFORMS[platform].header), kept, reasons
+    kept = (flags["kept"] & fates.is_null()).to_numpy()
+    counts = Counter(dict(fates.filter(flags["kept"]).value_counts().iter_rows()))
+    return frame["address"].filter(kept).alias(emails.PLATFORMS[platform].header), kept, counts
