@@ -1,5 +1,6 @@
-"""How numbers are written, the same on screen, in the terminal and in reports."""
+"""How numbers, days and lists are written, the same on screen, in the terminal and in reports."""
 
+import datetime as dt
 import html
 from collections.abc import Iterable
 from typing import Any
@@ -59,6 +60,26 @@ def duration(seconds: float) -> str:
     if seconds >= 0.9995:
         return f"{seconds:,.1f} s"
     return f"{seconds * 1000:.0f} ms" if seconds >= 0.01 else f"{seconds * 1000:.2g} ms"
+
+
+def quoted(names: Iterable[object], joint: str = "and") -> str:
+    """As in "“tea”, “jam” and “rice”"."""
+    return listed((f"“{name}”" for name in names), joint)
+
+
+def capitalized(words: str) -> str:
+    """Unlike `str.capitalize`, it leaves the other letters as they are."""
+    return words[:1].upper() + words[1:]
+
+
+def day(when: dt.date, short: bool = False) -> str:
+    """As in "5 March 2026" or "5 Mar 2026"."""
+    return f"{when.day} {when:%b %Y}" if short else f"{when.day} {when:%B %Y}"
+
+
+def moment(when: dt.datetime) -> str:
+    """As in "5 Mar 2026, 14:30 UTC"."""
+    return f"{day(when, short=True)}, {when:%H:%M} UTC"
 
 
 def listed(words: Iterable[str], joint: str = "and") -> str:

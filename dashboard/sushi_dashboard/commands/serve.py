@@ -14,7 +14,7 @@ from sushi.errors import SushiError
 
 def command(
     source: Annotated[
-        str | None, Argument(metavar="[SOURCE]", help="What to open on. Without it, the mall example.")
+        str | None, Argument(metavar="[SOURCE]", help="What to open on. Without it, the shop example.")
     ] = None,
     host: Annotated[str, Option(help="On any address but loopback, everyone must sign in.")] = "127.0.0.1",
     port: Annotated[int, Option(min=0, max=65535, help="0 takes any free port.")] = 8050,

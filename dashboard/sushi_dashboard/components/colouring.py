@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from functools import partial
 from typing import Any, NamedTuple
-from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -13,6 +12,7 @@ from sushi.insights.audiences.definition import Audience
 from sushi.insights.audiences.members import members
 from sushi.insights.outcomes.target import target_of, targets_of, written
 from sushi.lattice.relevance import Weights
+from sushi.memory import remembered
 from sushi.mining.itemsets import Itemsets
 from sushi.sales.dataset import Dataset
 from sushi.sales.membership import unpack
@@ -148,20 +148,15 @@ class Hues(NamedTuple):
     """The lowest and the highest, between which strength runs."""
 
 
-_hues: WeakKeyDictionary[Itemsets, tuple[Weights, Hues]] = WeakKeyDictionary()
-
-
+@remembered()
 def hues_of(itemsets: Itemsets, weights: Weights) -> Hues:
     """The palette goes to the commonest hues, so it holds across strategies, views and zooms."""
-    known = _hues.get(itemsets)
-    if known is None or known[0] != weights:
-        codes, names = hues(itemsets, weights)
-        commonest = np.argsort(-np.bincount(codes, minlength=len(names)), kind="stable")
-        keys = [(names[code], colour) for code, colour in zip(commonest, palette.CATEGORIES, strict=False)]
-        key = np.minimum(np.argsort(commonest), len(keys)).astype(np.int8)[codes]
-        counts = int(itemsets.counts.min()), int(itemsets.counts.max())
-        known = _hues[itemsets] = weights, Hues(key, [*keys, ("Any other", palette.NEUTRAL)], counts)
-    return known[1]
+    codes, names = hues(itemsets, weights)
+    commonest = np.argsort(-np.bincount(codes, minlength=len(names)), kind="stable")
+    keys = [(names[code], colour) for code, colour in zip(commonest, palette.CATEGORIES, strict=False)]
+    key = np.minimum(np.argsort(commonest), len(keys)).astype(np.int8)[codes]
+    counts = int(itemsets.counts.min()), int(itemsets.counts.max())
+    return Hues(key, [*keys, ("Any other", palette.NEUTRAL)], counts)
 
 
 def by_trait(itemsets: Itemsets, weights: Weights, representatives: np.ndarray) -> Colouring:

@@ -4,11 +4,11 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from itertools import pairwise
 from typing import Any, NamedTuple
-from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from sushi import wording
+from sushi.memory import remembered
 from sushi.mining.itemsets import Itemsets
 from sushi.sales.catalog import Catalog
 from sushi.summaries.navigation import Navigator
@@ -68,13 +68,9 @@ class Traits(dict[int, Trait]):
         return self[item]
 
 
-_traits: WeakKeyDictionary[Catalog, Traits] = WeakKeyDictionary()
-
-
+@remembered()
 def traits_of(catalog: Catalog) -> Traits:
-    if catalog not in _traits:
-        _traits[catalog] = Traits(catalog)
-    return _traits[catalog]
+    return Traits(catalog)
 
 
 def pattern_text(itemsets: Itemsets, position: int) -> str:

@@ -20,6 +20,7 @@ from typing import Any
 
 from dash import Input
 
+from sushi import wording
 from sushi.errors import SushiError
 from sushi.export.report.pins import MAX_PICTURE, Pin
 from sushi.sales.scope import Period
@@ -68,7 +69,7 @@ def add(state: PageState, sent: dict[str, Any]) -> None:
         raise SushiError("This picture is too large to pin. Show less in it, and try again.")
     today, period = date.today(), state.period if state.period != "all" else None
     dates = f", for {Period.parse(period).title}" if period else ""
-    pin = Pin(**sent["pin"] | {"origin": f"Pinned on {today.day} {today:%b %Y}{dates}."})
+    pin = Pin(**sent["pin"] | {"origin": f"Pinned on {wording.day(today, short=True)}{dates}."})
 
     def added(pins: list[Pin]) -> list[Pin]:
         if any(other.key == pin.key for other in pins):

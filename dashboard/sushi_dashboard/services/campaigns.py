@@ -11,7 +11,7 @@ from sushi.insights.audiences.lists import CustomerList, ListSettings, arm_list
 from sushi.insights.campaigns.past import from_column
 from sushi.insights.campaigns.plan import Campaign, Plan
 from sushi.loading import STORED
-from sushi.wording import listed
+from sushi.wording import quoted
 from sushi_dashboard.services.lists import logged, rules_for
 from sushi_dashboard.services.operating import acting_on
 from sushi_dashboard.services.people import require
@@ -92,7 +92,7 @@ def campaign_named(source: str, name: str | None) -> Campaign:
             if name is None or name.casefold() in (key, plan.name.casefold())
         ]
         if len(found) != 1:
-            known = listed(f"“{plan.name}”" for plan in plans.values()) or "none"
+            known = quoted(plan.name for plan in plans.values()) or "none"
             raise SushiError(f"Name one campaign of {dataset.name}, with --name. It has {known}.")
         return opened(ref, found[0]).campaign
 

@@ -8,7 +8,7 @@ from sqlalchemy import Row, select
 from sushi.errors import SushiError
 from sushi.mining.itemsets import Itemsets
 from sushi.sales.dataset import Dataset
-from sushi.wording import listed
+from sushi.wording import listed, quoted
 from sushi_dashboard.services.people import FIRST_TEAM, acting_for
 from sushi_dashboard.services.settings import refuse_unclear_database, settings
 from sushi_dashboard.services.sources import get_source, load_source
@@ -51,7 +51,7 @@ def acting_on(name: str, actor: str = COMMAND_LINE) -> Iterator[StoredDataset]:
     """The data set, with its team's rights for the length of the block."""
     if (row := find(name)) is None:
         where = "the database" if settings().database_url else settings().folder
-        others = listed(sorted(f"“{row.name}”" for row in _all())[:20])
+        others = quoted(sorted(row.name for row in _all())[:20])
         hint = f"It has {others}" if others else "It has none: `sushi import` stores one"
         raise SushiError(f"There is no data set “{name}” in {where}. {hint}.")
     with acting_for(row.team, actor):

@@ -2,7 +2,6 @@
 
 import datetime as dt
 from dataclasses import dataclass
-from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -148,7 +147,7 @@ class _Tally:
 def overview(data: Dataset) -> Overview:
     """Net revenue, margin, orders and customers in the data's period, whatever its unit."""
     tally: _Tally = data.summed(_tally)
-    sums, months = tally.sums, _months_of(tally.covered)
+    sums, months = tally.sums, tally.covered.months() if tally.covered else []
     currencies = {name: float(_cents(amount)) for name, amount in tally.by_currency.items() if name}
     known = [name for name in ("revenue", "margin") if name in sums and len(currencies) < 2]
     course: dict[str, Any] = {name: _cents(sums[name][:-1]) for name in known}
@@ -182,7 +181,7 @@ def _tally(data: Dataset) -> _Tally:
         return _Tally(None, {"customers": np.array([len(data)])} if data.is_people else {}, {}, ())
     rows = rows_within(sales.lines, data.scope.period)
     lines, covered = sales.lines.take(rows), _covered(sales.span, data.scope.period)
-    months = _months_of(covered)
+    months = covered.months() if covered else []
     month_of_day = np.repeat(np.arange(len(months), dtype=np.int32), [month.days for month in months])
     sums: dict[str, Any] = {}
     for name, owners, ids in (
@@ -227,14 +226,6 @@ def _covered(span: Period | None, period: Period | None) -> Period | None:
         return span
     both = Period(max(span.first, period.first), min(span.last, period.last))
     return both if both.days > 0 else None
-
-
-def _months_of(days: Period | None) -> list[Period]:
-    if days is None:
-        return []
-    first, last = np.array(days, "datetime64[D]").astype("datetime64[M]")
-    starts = np.arange(first, last + 2).astype("datetime64[D]").astype(int).tolist()
-    return [Period(start, end - 1) for start, end in pairwise(starts)]
 
 
 def _buyers_by_month(

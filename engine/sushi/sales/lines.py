@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from sushi import wording
 from sushi.compiled.arrays import Flags, Floats, Positions
 
 NO_DAY = -(2**31)
@@ -46,3 +47,7 @@ def day_number(date: dt.date) -> int:
 
 def date_of(day: int) -> dt.date:
     return _FIRST_DAY + dt.timedelta(int(day))
+
+
+def day_in_words(day: int) -> str:
+    return wording.day(date_of(day))

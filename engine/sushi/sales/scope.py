@@ -4,6 +4,8 @@ import re
 from datetime import date, timedelta
 from typing import Literal, NamedTuple
 
+import numpy as np
+
 from sushi.errors import SushiError
 from sushi.sales.lines import date_of, day_number
 
@@ -48,11 +50,14 @@ class Period(NamedTuple):
             ends = [date_of(day).isoformat() for day in self]
         return " to ".join(map(_title, ends))
 
+    def months(self) -> list["Period"]:
+        """Those that it touches, each whole."""
+        return [months(month, month) for month in range(month_of(self.first), month_of(self.last) + 1)]
+
     def named_within(self) -> dict[str, list[str]]:
         """The years, quarters and months that it touches, latest first, where there are at least two."""
-        first, last = (12 * day.year + day.month - 1 for day in map(date_of, self))
-        months = [_names(date(month // 12, month % 12 + 1, 1)) for month in range(last, first - 1, -1)]
-        kinds = zip(("Years", "Quarters", "Months"), zip(*months, strict=True), strict=False)
+        each = [_names(date_of(month.first)) for month in reversed(self.months())]
+        kinds = zip(("Years", "Quarters", "Months"), zip(*each, strict=True), strict=False)
         return {kind: list(dict.fromkeys(names)) for kind, names in kinds if len(set(names)) > 1}
 
 
@@ -64,6 +69,17 @@ class Scope(NamedTuple):
     """Whether customers have only their favourites, in place of all that they bought."""
     insists: bool = False
     """Whether a unit other than the customer was asked for, and so holds also for what is about people."""
+
+
+def month_of(day: int) -> int:
+    """Months since January 1970."""
+    return int(np.datetime64(day, "D").astype("datetime64[M]").astype(int))
+
+
+def months(first: int, last: int) -> Period:
+    """From the start of one month to the end of another, both as `month_of` counts them."""
+    start, end = np.array([first, last + 1], "datetime64[M]").astype("datetime64[D]").astype(int).tolist()
+    return Period(start, end - 1)
 
 
 def _names(day: date) -> tuple[str, ...]:
@@ -85,10 +101,10 @@ def _bounds(name: str) -> tuple[date, date]:
     if not (match := _PERIOD.fullmatch(name.strip())):
         raise refusal
     year, quarter, month, day = (None if part is None else int(part) for part in match.groups())
-    first_month, months = (3 * quarter - 2, 3) if quarter else (1, 12) if month is None else (month, 1)
+    first_month, length = (3 * quarter - 2, 3) if quarter else (1, 12) if month is None else (month, 1)
     try:
         start = date(year or 0, first_month, 1 if day is None else day)
-        years_on, next_month = divmod(first_month - 1 + months, 12)
+        years_on, next_month = divmod(first_month - 1 + length, 12)
         end = date(start.year + years_on, next_month + 1, 1)
         date(start.year + 1, 1, 1)  # so that its year has an end too
         return start, start + timedelta(1) if day else end

@@ -10,9 +10,9 @@ from sushi.errors import SushiError
 from sushi.insights.audiences.naming import find_named
 from sushi.insights.outcomes.groups import find_outcomes
 from sushi.insights.outcomes.halves import split
-from sushi.insights.outcomes.target import pattern_rates, target_of
+from sushi.insights.outcomes.target import target_of
 from sushi.insights.sampling import draw
-from sushi.sales.membership import positions
+from sushi.sales.membership import membership_of, positions
 from tests.engine.insights.described import described
 from tests.made_up import from_baskets
 from tests.naive import audiences as naive
@@ -139,10 +139,10 @@ def test_unknown_outcomes_count_in_sizes_but_not_in_rates():
     data = load(frame)
     found, apps = find_outcomes(data, "bought"), frame.filter(channel="app")["bought"]
     assert found.chosen_on + found.checked_on == frame["bought"].count()
-    rates = pattern_rates(data, "bought", [[find_named(data.catalog, "app")], [0, 1]])
-    assert (rates.means[0], rates.counts[0]) == (pytest.approx(apps.mean()), apps.count())
-    assert rates.overall == pytest.approx(frame["bought"].mean())
-    assert np.isnan(rates.means[1])
+    target, who = target_of(data, "bought"), membership_of(data)
+    assert target.mean(who.item(find_named(data.catalog, "app"))) == pytest.approx(apps.mean())
+    assert found.overall == pytest.approx(frame["bought"].mean())
+    assert np.isnan(target.mean(who.itemset([0, 1])))
 
 
 def test_an_item_as_the_outcome_is_not_explained_by_its_own_category():

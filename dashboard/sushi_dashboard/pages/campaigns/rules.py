@@ -108,7 +108,7 @@ def _consents(data: Dataset) -> dict[str, str]:
 
 
 def _entry(state: CampaignState, each: contact.Suppression) -> Node:
-    day = f"{each.saved_at.day} {each.saved_at:%b %Y}"
+    day = wording.day(each.saved_at, short=True)
     about = html.Small(f"{wording.counted(each.entries, 'entry')} · {each.author}, {day}", className="hint")
     address = state.link(f"{DOWNLOAD}/{each.id}.csv")
     actions = [

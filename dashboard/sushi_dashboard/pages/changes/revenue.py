@@ -158,7 +158,7 @@ def _sources_card(state: ChangesState, found: Changes) -> Node:
     )
     level = next((entry.level for entry in entries if entry.level), sources.feature.title).replace("_", " ")
     columns = [
-        Column(level[:1].upper() + level[1:], "name", cell=name),
+        Column(wording.capitalized(level), "name", cell=name),
         *_amount_columns(found),
         Column("In percent", "ratio", lambda r: ("+" if r > 0 else "−" * (r < 0)) + wording.percent(abs(r))),
         Column("Down or up", None, cell=bar),

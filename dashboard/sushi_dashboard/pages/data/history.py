@@ -5,6 +5,7 @@ from typing import Any
 
 from sqlalchemy import Row
 
+from sushi import wording
 from sushi_dashboard.components.blocks import button, card, notice
 from sushi_dashboard.components.markup import Node, static, tag
 from sushi_dashboard.components.page import set_state, toast
@@ -45,7 +46,7 @@ def dataset_screen(state: DataState) -> Node:
     return static(
         heading(
             dataset.name,
-            f"{dataset.size[:1].upper()}{dataset.size[1:]}. From {origin_of(dataset)}.",
+            f"{wording.capitalized(dataset.size)}. From {origin_of(dataset)}.",
             *actions,
         ),
         _trouble(trouble, can_change) if trouble and not is_running else None,
@@ -119,7 +120,7 @@ def _versions(dataset: store.StoredDataset, can_change: bool) -> Node:
 
 
 def _when(time: datetime, who: str) -> Node:
-    return [tag("div.time", f"{time.day} {time:%b %Y, %H:%M} UTC"), tag("small.muted", who)]
+    return [tag("div.time", wording.moment(time)), tag("small.muted", who)]
 
 
 @action

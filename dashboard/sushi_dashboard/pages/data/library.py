@@ -100,7 +100,7 @@ def _size(dataset: store.StoredDataset) -> str:
 def _saved(dataset: store.StoredDataset) -> Node:
     words = "The last refresh went wrong" if runs.last_trouble(dataset.id) else "Versions and schedule"
     link = tag("a", words, href=f"/data?dataset={dataset.id}")
-    return [tag("div.time", f"{dataset.saved_at.day} {dataset.saved_at:%b %Y}"), tag("small.time", link)]
+    return [tag("div.time", wording.day(dataset.saved_at, short=True)), tag("small.time", link)]
 
 
 def _actions(stored: store.StoredDataset, can_change: bool) -> Node:

@@ -13,7 +13,7 @@ from sushi import wording
 from sushi.errors import SushiError
 from sushi.insights.audiences.definition import Audience
 from sushi.insights.forecasts.conditions import by_offer
-from sushi.insights.forecasts.history import HORIZONS, day_in_words
+from sushi.insights.forecasts.history import HORIZONS
 from sushi.insights.forecasts.offering import (
     DEFAULT_DAYS,
     OfferQuestion,
@@ -22,6 +22,7 @@ from sushi.insights.forecasts.offering import (
     readable_level,
 )
 from sushi.insights.forecasts.offers import Offers
+from sushi.sales.lines import day_in_words
 from sushi_dashboard.components.blocks import aria, card, empty_state, frame, group, notice, slot, stat
 from sushi_dashboard.components.controls import bound, segments, select, slider
 from sushi_dashboard.components.icons import icon

@@ -9,8 +9,9 @@ from sushi.errors import SushiError
 from sushi.insights.audiences.definition import Audience
 from sushi.insights.forecasts.backtest import Backtest
 from sushi.insights.forecasts.conditions import by_score
-from sushi.insights.forecasts.history import HORIZONS, day_in_words, has_history
+from sushi.insights.forecasts.history import HORIZONS, has_history
 from sushi.insights.forecasts.scores import DEFAULT_DAYS, Scores
+from sushi.sales.lines import day_in_words
 from sushi_dashboard.components.blocks import button, card, empty_state, frame, group, notice, slot, stat
 from sushi_dashboard.components.controls import bound, select, switch
 from sushi_dashboard.components.figures import figure

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from typing import Any
 
+from sushi import wording
 from sushi.evaluation.sweep import Point
 from sushi.summaries.strategies import STRATEGIES
 
@@ -16,7 +17,7 @@ TITLES = {
 
 
 def title_of(column: str) -> str:
-    return TITLES.get(column) or column[0].upper() + column[1:]
+    return TITLES.get(column) or wording.capitalized(column)
 
 
 def value_text(column: str, value: Any) -> str:

@@ -5,11 +5,12 @@ import json
 import flask
 import polars as pl
 
+from sushi.wording import moment
 from sushi_dashboard.components.blocks import card, empty_state
 from sushi_dashboard.components.markup import Node, tag
 from sushi_dashboard.components.page import table_response
 from sushi_dashboard.components.tables import Column, Row, export_menu, paged_table
-from sushi_dashboard.pages.team.state import TeamState, page, when
+from sushi_dashboard.pages.team.state import TeamState, page
 from sushi_dashboard.services import store
 
 _TEXTS = ["person", "what", "data set", "data set version", "definition", "id"]
@@ -22,7 +23,7 @@ def section(state: TeamState) -> list[Node]:
         advice = "Each download that holds customers' ids or rows is noted here, with who made it."
         return [card(empty_state("No customer list has been exported", advice, symbol="download"))]
     columns = [
-        Column("When", "at", cell=lambda row: when(row["at"])),
+        Column("When", "at", cell=lambda row: moment(row["at"])),
         Column("Who", "person"),
         Column("What", "what"),
         Column("Data set", "data set"),

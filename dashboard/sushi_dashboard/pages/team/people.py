@@ -6,6 +6,7 @@ import dash_mantine_components as dmc
 from dash import Input, State, set_props
 
 from sushi.errors import SushiError
+from sushi.wording import moment
 from sushi_dashboard.components.blocks import aria, button, card, notice
 from sushi_dashboard.components.markup import Node
 from sushi_dashboard.components.page import go, refresh, toast
@@ -18,7 +19,6 @@ from sushi_dashboard.pages.team.state import (
     only_if_pressed,
     page,
     question,
-    when,
 )
 from sushi_dashboard.services.accounts import team
 from sushi_dashboard.services.accounts.credentials import tidy_email
@@ -127,7 +127,7 @@ def _invitations(invited: list[Row]) -> Node:
         _role_picker("team-invited-role", "Role", "viewer"),
         button("Make a link", "person-add", primary=True, id="team-invite"),
     )
-    expiry = Column("Link expires", "expires_at", cell=lambda row: when(row["expires_at"]))
+    expiry = Column("Link expires", "expires_at", cell=lambda row: moment(row["expires_at"]))
     waiting = table(invited, [_EMAIL, _ROLE, expiry, choosing("Withdraw", "email")], "Open invitations")
     note = "SUSHI sends no e-mail: you get a link to pass on."
     return card(form, waiting if invited else None, title="Invite someone", note=note)

@@ -1,6 +1,5 @@
 """What the team page shows, and what its sections share."""
 
-from datetime import datetime
 from typing import Any, ClassVar, Literal
 
 from dash import html
@@ -47,10 +46,6 @@ def question(title: str, note: str, *controls: Node) -> Node:
 
 def form_row(*controls: Node) -> Node:
     return html.Div(list(controls), className="row team-form")
-
-
-def when(moment: datetime) -> str:
-    return f"{moment.day} {moment:%b %Y, %H:%M} UTC"
 
 
 def only_if_pressed(*counts: Any) -> None:

@@ -3,10 +3,11 @@
 import polars as pl
 from dash import Input, State, dcc
 
+from sushi.wording import moment
 from sushi_dashboard.components.blocks import button, card, empty_state
 from sushi_dashboard.components.markup import Node, tag
 from sushi_dashboard.components.tables import Column, Row, export_menu, paged_table
-from sushi_dashboard.pages.team.state import TeamState, choosing, done, only_if_pressed, page, question, when
+from sushi_dashboard.pages.team.state import TeamState, choosing, done, only_if_pressed, page, question
 from sushi_dashboard.services import store
 from sushi_dashboard.services.sources import list_sources
 from sushi_dashboard.services.web.auth_routes import own_page
@@ -26,7 +27,7 @@ def section(state: TeamState) -> list[Node]:
         Column("Kind", "kind"),
         Column("Data set", "data set"),
         Column("Saved by", "saved by"),
-        Column("Saved", "saved at", cell=lambda row: when(row["saved at"])),
+        Column("Saved", "saved at", cell=lambda row: moment(row["saved at"])),
         *([] if store.why_read_only() else [choosing("Delete", "name")]),
     ]
     table = paged_table(state, saved, columns, "Saved work", sort=None)

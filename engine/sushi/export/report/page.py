@@ -71,7 +71,7 @@ def report_html(
         course=_course(findings.totals),
         title=title.strip() or default_title(findings.name),
         note=note,
-        made=f"{today.day} {today:%B %Y}",
+        made=wording.day(today),
         axis=_axis,
     )
 

@@ -12,7 +12,6 @@ Its page then links to `Audience.of(Computed(by=…, title=…, options={…}, t
 
 from importlib import import_module
 from typing import Any, NamedTuple
-from weakref import WeakKeyDictionary
 
 import numpy as np
 import polars as pl
@@ -20,6 +19,7 @@ import polars as pl
 from sushi.compiled.arrays import Flags, Floats
 from sushi.errors import SushiError
 from sushi.insights.audiences.conditions import Computed
+from sushi.memory import remembered
 from sushi.sales.dataset import Dataset
 from sushi.sources.coded import places_among
 
@@ -29,9 +29,6 @@ PROVIDERS: dict[str, str] = {
     "forecast": "sushi.insights.forecasts.conditions",
 }
 """Modules by the name that definitions keep. They load on first use, since they build on audiences."""
-
-_KEPT = 8
-_computed: WeakKeyDictionary[Dataset, dict[Any, pl.Series]] = WeakKeyDictionary()
 
 
 class Offered(NamedTuple):
@@ -63,13 +60,13 @@ def _values(data: Dataset, condition: Computed) -> pl.Series:
     """One for each transaction: an order has its customer's."""
     if condition.by not in PROVIDERS:
         raise SushiError(f"This version of SUSHI cannot work out “{condition.title}”.")
-    kept, key = _computed.setdefault(data, {}), (condition.by, condition.options)
-    if (found := kept.get(key)) is None:
-        people = data.by("customer") if "customer" in data.units else data
-        ids, values = import_module(PROVIDERS[condition.by]).values(people, dict(condition.options))
-        owners = data.ids if people is data else data.customer_ids()
-        assert owners is not None
-        found = kept[key] = values.gather(places_among(ids.cast(pl.String), owners))
-        for old in list(kept)[:-_KEPT]:
-            kept.pop(old, None)
-    return found
+    return _provided(data, condition.by, condition.options)
+
+
+@remembered(8)
+def _provided(data: Dataset, by: str, options: tuple[tuple[str, Any], ...]) -> pl.Series:
+    people = data.by("customer") if "customer" in data.units else data
+    ids, values = import_module(PROVIDERS[by]).values(people, dict(options))
+    owners = data.ids if people is data else data.customer_ids()
+    assert owners is not None
+    return values.gather(places_among(ids.cast(pl.String), owners))

@@ -3,7 +3,6 @@
 import difflib
 import re
 from collections.abc import Callable, Iterable, Mapping
-from weakref import WeakKeyDictionary
 
 import polars as pl
 
@@ -22,14 +21,13 @@ from sushi.insights.audiences.conditions import (
 )
 from sushi.insights.audiences.definition import Among, AnyCondition, Audience
 from sushi.insights.audiences.values import number_named, outcome_named, text_named
+from sushi.memory import remembered
 from sushi.sales.catalog import Catalog, Feature
 from sushi.sales.dataset import Dataset
 from sushi.sales.scope import Period
 
 _LOWER_BIN = re.compile(r"(?:(?P<low>\S+) to )?under (?P<high>\S+).*")
 _UPPER_BIN = re.compile(r"(?P<low>\S+)(?P<rest>(?P<bounded> to under .*)|.* and over)")
-
-_positions: WeakKeyDictionary[Catalog, dict[tuple[int, str, str, bool], int]] = WeakKeyDictionary()
 
 
 def locate(catalog: Catalog, trait: Trait) -> int:
@@ -64,16 +62,15 @@ def _feature_of(catalog: Catalog, trait: Trait) -> int:
     return found[0] if found else -1
 
 
+@remembered()
 def _positions_in(catalog: Catalog) -> dict[tuple[int, str, str, bool], int]:
     """By feature, level, and either the value or, marked as such, the code."""
-    if catalog not in _positions:
-        features, levels = catalog.feature.tolist(), catalog.frame["level"].to_list()
-        positions: dict[tuple[int, str, str, bool], int] = {}
-        for is_code, names in ((False, catalog.values), (True, catalog.codes)):
-            keys = zip(features, levels, () if names is None else names.to_list(), strict=False)
-            positions |= {(*key, is_code): item for item, key in enumerate(keys) if key[2] is not None}
-        _positions[catalog] = positions
-    return _positions[catalog]
+    features, levels = catalog.feature.tolist(), catalog.frame["level"].to_list()
+    positions: dict[tuple[int, str, str, bool], int] = {}
+    for is_code, names in ((False, catalog.values), (True, catalog.codes)):
+        keys = zip(features, levels, () if names is None else names.to_list(), strict=False)
+        positions |= {(*key, is_code): item for item, key in enumerate(keys) if key[2] is not None}
+    return positions
 
 
 def is_current(catalog: Catalog, pattern: tuple[Trait, ...]) -> bool:

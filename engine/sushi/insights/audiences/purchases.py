@@ -1,19 +1,17 @@
 """Who bought what, when, how often and for how much, counted from the lines."""
 
-from weakref import WeakKeyDictionary
+from collections.abc import Iterable
 
 import numpy as np
 
 from sushi.compiled.arrays import Flags
 from sushi.errors import SushiError
 from sushi.insights.audiences.conditions import Bought
+from sushi.memory import remembered
 from sushi.sales.dataset import Dataset
 from sushi.sales.gathering import Rows, rows_within
 from sushi.sales.sales import LINE, ORDER, Sales
 from sushi.sales.scope import Period, Unit
-
-_KEPT = 32
-_found: WeakKeyDictionary[Sales, dict[tuple[Bought, Period | None, Unit], Flags]] = WeakKeyDictionary()
 
 
 def buyers(data: Dataset, bought: Bought, items: list[int]) -> Flags:
@@ -21,12 +19,9 @@ def buyers(data: Dataset, bought: Bought, items: list[int]) -> Flags:
     if (sales := data.sales) is None:
         raise SushiError(f"{data.name} has no lines of purchases. Ask for a trait instead.")
     unit: Unit = "customer" if "customer" in data.units else data.scope.unit
-    # A page asks again for each step of its funnel, and this is the one condition that reads every line.
-    found, key = _found.setdefault(sales, {}), (bought.changed(exclude=False), _window(data, bought), unit)
-    if (flags := found.get(key)) is None:
-        flags = found[key] = _buyers(data.name, sales, *key, items)
-        for old in list(found)[:-_KEPT]:
-            found.pop(old, None)
+    flags = _buyers(
+        sales, data.name, bought.changed(exclude=False), _window(data, bought), unit, tuple(items)
+    )
     return flags[data.keys if unit == data.scope.unit else data.gathering().keys_in(unit)]
 
 
@@ -53,8 +48,10 @@ def _window(data: Dataset, bought: Bought) -> Period | None:
     return Period(last - int(bought.days or 0) + 1, last)
 
 
+# A page asks again for each step of its funnel, and this is the one condition that reads every line.
+@remembered(32)
 def _buyers(
-    name: str, sales: Sales, bought: Bought, period: Period | None, unit: Unit, items: list[int]
+    sales: Sales, name: str, bought: Bought, period: Period | None, unit: Unit, items: tuple[int, ...]
 ) -> Flags:
     """A flag for each of the unit's ids, and a last one, never set, for lines without an id."""
     lines, size = sales.lines, len(sales.ledger.ids[unit]) + 1
@@ -79,7 +76,7 @@ def _buyers(
     return flags
 
 
-def lines_with(sales: Sales, items: list[int], rows: Rows) -> Flags:
+def lines_with(sales: Sales, items: Iterable[int], rows: Rows) -> Flags:
     """The lines of these goods; for an item such as a store, those that it describes."""
     wanted, lines = sales.catalog.under(items), sales.lines
     found = np.append(wanted, False)[lines.product[rows]]

@@ -21,7 +21,7 @@ from sushi.insights.campaigns.responses import MARGIN, Kind, Response, Timeline
 from sushi.insights.campaigns.results import CampaignResult, Effect, Return
 from sushi.insights.sampling import draw
 from sushi.sales.dataset import Dataset
-from sushi.sales.lines import date_of
+from sushi.sales.lines import day_in_words
 from sushi.sales.membership import membership_of
 from sushi.sales.scope import Period
 from sushi.sources.coded import places_among
@@ -122,24 +122,23 @@ def _from_lines(people: Dataset, campaign: Campaign, outcomes: Sequence[str]) ->
             draw(ids.filter(days.is_null()), "campaign days", 1) if known[0] < known[-1] else np.zeros(1)
         )
         starts[days.is_null().to_numpy()] = known[(chances * len(known)).astype(int)]
+    opening, closing = map(day_in_words, span)
     if known[0] > span.last:
         raise TooEarly(
-            f"The data ends on {_day(span.last)}, and the campaign starts on {_day(known[0])}. "
+            f"The data ends on {closing}, and the campaign starts on {day_in_words(known[0])}. "
             "Its results appear once later sales are added."
         )
     if known[-1] + plan.days <= span.first:
-        raise SushiError(f"The campaign was over before the data starts, on {_day(span.first)}.")
+        raise SushiError(f"The campaign was over before the data starts, on {opening}.")
     if known[-1] + plan.days - 1 > span.last:
         seen = min(span.last - known[0] + 1, plan.days)
-        notes.append(
-            f"The data ends on {_day(span.last)}, so these are results so far: {seen} of {plan.days} days."
-        )
+        notes.append(f"The data ends on {closing}, so these are results so far: {seen} of {plan.days} days.")
     if known[0] < span.first:
-        notes.append(f"The data starts on {_day(span.first)}, so the campaign's first days are missing.")
+        notes.append(f"The data starts on {opening}, so the campaign's first days are missing.")
     if plan.control is None and known[0] - span.first < LEAST_HISTORY:
         raise SushiError(
             f"Without a control group, an estimate needs at least {LEAST_HISTORY} days of sales before the "
-            f"campaign, to find similar customers. The data starts on {_day(span.first)}."
+            f"campaign, to find similar customers. The data starts on {opening}."
         )
     begun = starts <= span.last
     timeline = Timeline(sales, keys.fill_null(-1).to_numpy()[begun], starts[begun], plan.days)
@@ -196,7 +195,7 @@ def _from_columns(
     is_even = is_single[~of_arms & ~of_outcomes].any() and not (differs & is_single & ~of_outcomes).any()
     if campaign.plan.control and not is_even and (odd := np.flatnonzero(differs & ~of_outcomes)).size:
         notes.append(
-            f"The arms differ in {wording.listed(f'“{catalog.label(item)}”' for item in odd[:3])}. "
+            f"The arms differ in {wording.quoted(map(catalog.label, odd[:3]))}. "
             "If that was so before the campaign, they were not random, and the difference is not its effect."
         )
     earlier = np.empty((len(people), 0))
@@ -366,7 +365,3 @@ def _method_notes(
     if new := int((study.arms > 0).sum() - ours.sum()):
         notes.append(f"{new:,} of them had bought nothing in the year before, and are left out.")
     return notes
-
-
-def _day(day: int) -> str:
-    return Period.parse(date_of(day).isoformat()).title

@@ -2,7 +2,6 @@
 
 import re
 from typing import Any
-from weakref import WeakKeyDictionary
 
 import polars as pl
 
@@ -12,6 +11,7 @@ from sushi.insights.audiences import emails
 from sushi.insights.audiences.lists import ARM, CONTROL, MAX_TREATMENTS, TARGET
 from sushi.insights.campaigns.columns import column_named, readable_columns
 from sushi.insights.campaigns.plan import DAY, Campaign, Plan
+from sushi.memory import remembered
 from sushi.sales.dataset import Dataset
 from sushi.schema.description import FileSpec
 from sushi.sources.coded import places_among
@@ -19,13 +19,11 @@ from sushi.sources.layout import find_column
 from sushi.sources.reading import read_table
 from sushi.sources.table import Table
 from sushi.sources.text import as_text, folded, is_among
-from sushi.sources.values.flags import parse_flags
+from sushi.sources.values.flags import parse_flags, spelt_out
 
 _ARM_COLUMNS = (ARM, "arm", "treatment", "variant", "test group")
 _DAY_COLUMNS = (DAY, "date", "sent", "sent on", "sent at", "send date", "start", "start date", "contacted")
 _HELD_BACK = (CONTROL, "control group", "held back", "holdout", "hold-out", "hold out")
-
-_arms: WeakKeyDictionary[Dataset, dict[str, list[str]]] = WeakKeyDictionary()
 
 
 def everyone_in(data: Dataset) -> Dataset:
@@ -33,13 +31,12 @@ def everyone_in(data: Dataset) -> Dataset:
     return data.by("customer" if "customer" in data.units else None, "all")
 
 
+@remembered()
 def arm_columns(data: Dataset) -> dict[str, list[str]]:
     """The columns with few enough values to be arms, and those values."""
-    if (people := everyone_in(data)) not in _arms:
-        columns = (column for column in readable_columns(people) if column.dtype != pl.Float64)
-        found = {column.name: _as_arms(column.read().unique().drop_nulls()) for column in columns}
-        _arms[people] = {name: sorted(a) for name, a in found.items() if 0 < len(a) <= MAX_TREATMENTS + 1}
-    return _arms[people]
+    columns = (column for column in readable_columns(everyone_in(data)) if column.dtype != pl.Float64)
+    found = {column.name: _as_arms(column.read().unique().drop_nulls()) for column in columns}
+    return {name: sorted(arms) for name, arms in found.items() if 0 < len(arms) <= MAX_TREATMENTS + 1}
 
 
 def likely_arms(data: Dataset) -> str | None:
@@ -142,12 +139,7 @@ def _one_of(table: Table, names: tuple[str, ...]) -> str | None:
 
 
 def _as_arms(cells: pl.Series) -> pl.Series:
-    is_flag = cells.dtype == pl.Boolean
-    return (
-        cells.replace_strict({True: "yes", False: "no"}, return_dtype=pl.String)
-        if is_flag
-        else as_text(cells)
-    )
+    return as_text(spelt_out(cells))
 
 
 def _spelt(control: str | None, arms: pl.Series) -> str | None:

@@ -24,7 +24,6 @@ from sushi.insights.audiences.lists import (
     customer_list,
 )
 from sushi.sales.dataset import Dataset
-from sushi.sales.scope import Period
 
 DAY = "day"
 USUAL_DAYS = 28
@@ -63,7 +62,7 @@ class Plan(Frozen):
     @property
     def first_day(self) -> str:
         """As in "14 September 2026"."""
-        return Period.parse(self.start.isoformat()).title if self.start else "Without dates"
+        return wording.day(self.start) if self.start else "Without dates"
 
     def changed(self, **fields: Any) -> "Plan":
         return Plan(**dict(self) | fields)
@@ -112,7 +111,7 @@ class Campaign:
         return wording.notebook_table(f"{self.plan.name or 'Campaign'}: {self.plan.first_day}", sizes)
 
     def _check(self) -> None:
-        control, known = self.plan.control, wording.listed(f"“{arm}”" for arm in list(self.arms)[:10])
+        control, known = self.plan.control, wording.quoted(list(self.arms)[:10])
         if not self.arms:
             raise SushiError("Nobody is in this campaign: no row has both an id and an arm.")
         if len(self.treatments) > MAX_TREATMENTS:

@@ -10,12 +10,13 @@ from sushi import wording
 from sushi.compiled.arrays import Counts
 from sushi.insights.audiences.conditions import Computed
 from sushi.insights.audiences.definition import Audience
-from sushi.insights.changes.periods import Periods, month_of, months
+from sushi.insights.changes.periods import Periods
 from sushi.insights.segments.conditions import stage_condition, taste_condition, taste_labels, up_to
 from sushi.insights.segments.segmentation import Segmentation, distinct
 from sushi.insights.segments.stages import STAGES, last_day, limits_at, purchase_days, stage_key, stages_at
 from sushi.sales.dataset import Dataset
 from sushi.sales.lines import date_of
+from sushi.sales.scope import month_of, months
 
 NOT_YET = "Not yet a customer"
 MOST_COHORTS = 24

@@ -2,13 +2,11 @@
 
 from typing import NamedTuple
 
-import numpy as np
-
 from sushi.errors import SushiError
 from sushi.insights.forecasts.history import has_history
 from sushi.sales.dataset import Dataset
-from sushi.sales.lines import date_of
-from sushi.sales.scope import Period
+from sushi.sales.lines import day_in_words
+from sushi.sales.scope import Period, month_of, months
 from sushi.wording import counted
 
 YEAR_EARLIER = "year"
@@ -76,16 +74,6 @@ def choose_periods(data: Dataset, period: str | Period | None, against: str | Pe
     return Periods(before, after, trading)
 
 
-def month_of(day: int) -> int:
-    """Months since January 1970."""
-    return int(np.datetime64(day, "D").astype("datetime64[M]").astype(int))
-
-
-def months(first: int, last: int) -> Period:
-    start, end = np.array([first, last + 1], "datetime64[M]").astype("datetime64[D]").astype(int).tolist()
-    return Period(start, end - 1)
-
-
 def _parsed(period: str | Period | None) -> Period | None:
     return Period.parse(period) if isinstance(period, str) else period
 
@@ -121,5 +109,5 @@ def _year_earlier(period: Period) -> Period:
 
 def _check_covered(period: Period, trading: Period) -> None:
     if period.last < trading.first or period.first > trading.last:
-        first, last = (f"{date_of(day).day} {date_of(day):%B %Y}" for day in trading)
+        first, last = map(day_in_words, trading)
         raise SushiError(f"The data has nothing of {period.title}: its purchases run from {first} to {last}.")

@@ -13,7 +13,7 @@ from sushi.sales.dataset import Dataset
 from sushi.sales.lines import date_of
 from sushi.schema.description import RowFilter
 from sushi.surprise.information import branch_of
-from sushi.wording import counted, listed, plural
+from sushi.wording import counted, day, listed, plural, quoted
 
 TEST_WORDS = {
     "keep": "is",
@@ -72,7 +72,7 @@ def extent(data: Dataset) -> str:
         return everyone
     period = data.scope.period or span
     days = map(date_of, (max(span.first, period.first), min(span.last, period.last)))
-    return f"{everyone}, dated " + " to ".join(dict.fromkeys(f"{day.day} {day:%b %Y}" for day in days))
+    return f"{everyone}, dated " + " to ".join(dict.fromkeys(day(end, short=True) for end in days))
 
 
 def _filters(data: Dataset) -> list[str]:
@@ -80,7 +80,7 @@ def _filters(data: Dataset) -> list[str]:
         return []
     chosen = [f"Only {data.scope.period.title}."] if data.scope.period else []
     days = {"from": description.since, "up to": description.until}
-    period = " ".join(f"{word} {day}" for word, day in days.items() if day)
+    period = " ".join(f"{word} {end}" for word, end in days.items() if end)
     return [
         *chosen,
         *map(_filter_words, description.filters),
@@ -97,7 +97,7 @@ def _filter_words(test: RowFilter) -> str:
 
 
 def _operand(value: tuple[str, ...] | float) -> str:
-    return listed([f"“{text}”" for text in value], "or") if isinstance(value, tuple) else f"{value:,.15g}"
+    return quoted(value, "or") if isinstance(value, tuple) else f"{value:,.15g}"
 
 
 def _persona_method(data: Dataset, settings: PersonaSettings, personas: Personas) -> str:

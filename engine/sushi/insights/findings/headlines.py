@@ -11,7 +11,7 @@ from sushi.insights.outcomes.target import quantity
 from sushi.insights.personas.cards import Persona
 from sushi.insights.personas.personas import Personas
 from sushi.sales.scope import Scope
-from sushi.wording import counted, listed, percent, plural, times
+from sushi.wording import counted, percent, plural, quoted, times
 
 if TYPE_CHECKING:
     from sushi.insights.findings.findings import Findings
@@ -313,7 +313,7 @@ def _concentration(findings: "Findings") -> Iterator[Headline]:
 
 
 def persona_headline(personas: Personas, persona: Persona) -> Headline:
-    share, traits = persona.count / personas.transactions, listed(f"“{trait}”" for trait in persona.traits)
+    share, traits = persona.count / personas.transactions, quoted(persona.traits)
     having = "favour" if personas.scope.favourites else "have"
     among = f" with “{personas.among}”" if personas.among else ""
     return Headline(

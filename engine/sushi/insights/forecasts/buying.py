@@ -15,11 +15,11 @@ from sushi.insights.forecasts.history import (
     TooLittleHistory,
     Visits,
     after,
-    day_in_words,
     require_history,
 )
 from sushi.insights.forecasts.learner import Additive, boosted_trees, chance_of
 from sushi.insights.forecasts.reasons import Reasons, Strongest, Wording, phrased
+from sushi.sales.lines import day_in_words
 from sushi.sales.sales import Sales
 from sushi.sales.scope import Period
 from sushi.wording import counted, money

@@ -9,7 +9,7 @@ import polars as pl
 from sushi.compiled.arrays import Flags, Floats, Positions
 from sushi.errors import SushiError
 from sushi.sales.dataset import Dataset
-from sushi.sales.lines import NO_DAY, date_of
+from sushi.sales.lines import NO_DAY, day_in_words
 from sushi.sales.sales import Sales, without_strays
 from sushi.sales.scope import Period
 from sushi.wording import counted
@@ -132,8 +132,3 @@ def require_history(span: Period, days: int, days_needed: Callable[[int], int] =
 def after(cut: int, days: int) -> Period:
     """A cut is the last day that a fit may see."""
     return Period(cut + 1, cut + days)
-
-
-def day_in_words(day: int) -> str:
-    date = date_of(day)
-    return f"{date.day} {date:%B %Y}"

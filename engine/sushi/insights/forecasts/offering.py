@@ -17,7 +17,6 @@ from sushi.insights.forecasts.history import (
     YEAR,
     TooLittleHistory,
     checked_days,
-    day_in_words,
     has_history,
     require_history,
     span_of,
@@ -32,6 +31,7 @@ from sushi.insights.rules.offers import RuleOffers, checked_offers, next_offers
 from sushi.sales.catalog import Item
 from sushi.sales.dataset import Dataset
 from sushi.sales.gathering import Gathering
+from sushi.sales.lines import day_in_words
 from sushi.sales.sales import Sales
 from sushi.sales.scope import Period
 

@@ -9,10 +9,8 @@ import polars as pl
 from sushi import wording
 from sushi.compiled.arrays import Flags
 from sushi.insights.forecasts.candidates import NOTHING
-from sushi.insights.forecasts.history import (
-    day_in_words,
-)
 from sushi.insights.forecasts.ranking import OfferTest
+from sushi.sales.lines import day_in_words
 
 BATCH = 100_000
 

@@ -11,7 +11,7 @@ from sushi.insights.audiences import values
 from sushi.insights.forecasts.backtest import Ranking
 from sushi.insights.forecasts.reasons import Wording, phrased
 from sushi.insights.outcomes.halves import Halves
-from sushi.insights.outcomes.leakage import MIN_CERTAIN, STRONG, left_out, strengths
+from sushi.insights.outcomes.leakage import MIN_CERTAIN, STRONG, items_of, left_out, strengths
 from sushi.insights.outcomes.target import Target
 from sushi.sales.dataset import Dataset
 from sushi.sales.membership import membership_of, unpack
@@ -46,7 +46,7 @@ class Predictors:
             for name, numbers in others.items()
             if name in afterwards or (name not in beforehand and _gives_away(numbers, target))
         )
-        usable = ~target.derived & np.array([f.name not in out for f in catalog.features])[catalog.feature]
+        usable = ~target.derived & ~items_of(catalog, out)
         numbers = {name: column for name, column in others.items() if name not in out}
         behind_bins = {column.name: column for column in values.number_columns(data)}
         for position, feature in enumerate(catalog.features):

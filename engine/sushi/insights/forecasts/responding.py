@@ -12,7 +12,7 @@ from sushi.insights.forecasts.backtest import Backtest
 from sushi.insights.forecasts.learner import Additive, boosted_trees, chance_of
 from sushi.insights.forecasts.predictors import Predictors
 from sushi.insights.forecasts.reasons import SHOWN, Reasons, Strongest
-from sushi.insights.outcomes.halves import MIN_KNOWN, split
+from sushi.insights.outcomes.halves import MIN_KNOWN, buyer_ids, split
 from sushi.insights.outcomes.target import Target
 from sushi.insights.sampling import draw
 from sushi.sales.dataset import Dataset
@@ -41,8 +41,7 @@ def forecast_outcome(data: Dataset, target: Target, afterwards: set[str], before
     if not len(topics := predictors.topics):
         raise SushiError(f"No column is left from which to tell “{target.name}” beforehand.")
 
-    customers = data.customer_ids()
-    luck = draw(data.ids if customers is None else customers.fill_null("order " + data.ids), "scores", 0)
+    luck = draw(buyer_ids(data), "scores", 0)
     folds, order = np.divmod(luck * FOLDS, 1)
     may_teach = known & (order < MOST_LEARNT / known.sum())
     additive, trees = np.zeros((2, len(data)))

@@ -11,11 +11,12 @@ from sushi import wording
 from sushi.errors import SushiError
 from sushi.insights.forecasts.backtest import Backtest, Depth
 from sushi.insights.forecasts.buying import forecast_buying
-from sushi.insights.forecasts.history import checked_days, day_in_words, has_history, longest_ahead, span_of
+from sushi.insights.forecasts.history import checked_days, has_history, longest_ahead, span_of
 from sushi.insights.forecasts.reasons import Reasons
 from sushi.insights.forecasts.responding import forecast_outcome
 from sushi.insights.outcomes.target import Target, target_of
 from sushi.sales.dataset import Dataset
+from sushi.sales.lines import day_in_words
 from sushi.sources.text import folded
 from sushi.sources.values.flags import parse_flags
 

@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 import numpy as np
+import polars as pl
 
 from sushi import wording
 from sushi.compiled.arrays import Counts, Words
@@ -24,6 +25,12 @@ class Halves(NamedTuple):
     """Where the transactions are orders, a number for each one's customer. Every guest has their own."""
 
 
+def buyer_ids(data: Dataset) -> pl.Series:
+    """What to draw lots by, so that a customer's orders stay together. Each guest's order stands alone."""
+    customers = None if data.is_people else data.customer_ids()
+    return data.ids if customers is None else customers.fill_null("order " + data.ids)
+
+
 def split(data: Dataset, target: Target, seed: int = 1) -> Halves:
     """Of those for whom the target is known."""
     known = target.values[positions(target.known)]
@@ -35,10 +42,9 @@ def split(data: Dataset, target: Target, seed: int = 1) -> Halves:
             f"Too few to tell: “{target.name}” is known for {wording.counted(len(known), data.unit)}, "
             f"and finding groups takes at least {MIN_KNOWN}."
         )
-    customers = None if data.is_people else data.customer_ids()
-    ids = data.ids if customers is None else customers.fill_null("order " + data.ids)
+    ids = buyer_ids(data)
     chosen = pack(draw(ids, "outcomes", seed) < min(0.5, MAX_CHOOSING / len(known)))
-    buyers = None if customers is None else ids.rank("dense").to_numpy().astype(np.int64)
+    buyers = None if ids is data.ids else ids.rank("dense").to_numpy().astype(np.int64)
     halves = Halves(target.known & chosen, target.known & ~chosen, buyers)
     if not (halves.choosing.any() and halves.checking.any()):
         raise SushiError(f"Too few to tell: the {wording.plural(data.unit)} are those of very few customers.")

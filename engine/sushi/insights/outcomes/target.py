@@ -1,14 +1,12 @@
 """What is to be explained: a yes-or-no outcome, a measure, or having some item."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import NamedTuple
 
 import numpy as np
 import polars as pl
 
 from sushi import wording
-from sushi.compiled.arrays import Counts, Flags, Floats, Words
+from sushi.compiled.arrays import Flags, Floats, Words
 from sushi.errors import SushiError
 from sushi.insights.audiences.conditions import Condition, Outcome
 from sushi.insights.audiences.definition import Audience
@@ -36,16 +34,6 @@ class Target:
         """Among those of the group for whom it is known; NaN if there are none."""
         count = size(bits & self.known)
         return total(bits, self.values) / count if count else np.nan
-
-
-class Rates(NamedTuple):
-    """Per pattern, the target's rate or mean (NaN if unknown for all) and how many that rests on."""
-
-    name: str
-    is_rate: bool
-    overall: float
-    means: Floats
-    counts: Counts
 
 
 def targets_of(data: Dataset) -> tuple[str, ...]:
@@ -105,22 +93,13 @@ def _having(data: Dataset, item: int) -> Target:
     return Target(catalog.label(item), True, values.astype(float), known, derived, Audience.of(lacking))
 
 
-def pattern_rates(data: Dataset, name: str, patterns: Iterable[Iterable[int]]) -> Rates:
-    """The target within each pattern, over all transactions: a description, with no search behind it."""
-    target, who = target_of(data, name), membership_of(data)
-    found = [(target.mean(bits), size(bits & target.known)) for bits in map(who.itemset, patterns)]
-    means, counts = np.array(found).reshape(-1, 2).T
-    return Rates(target.name, target.is_rate, target.mean(who.everyone), means, counts.astype(np.int64))
-
-
 def quantity(name: str, is_rate: bool) -> str:
     """An outcome's name is quoted, since it may be no more than "y"."""
     return f"rate of “{name}”" if is_rate else f"average {name.replace('_', ' ')}"
 
 
 def heading(name: str, is_rate: bool) -> str:
-    words = quantity(name, is_rate)
-    return words[0].upper() + words[1:]
+    return wording.capitalized(quantity(name, is_rate))
 
 
 def written(value: float, is_rate: bool, currency: str | None = None) -> str:

@@ -3,11 +3,8 @@
 from collections.abc import Collection, Sequence
 from typing import Any
 
-import numpy as np
-
 from sushi import progress, wording
 from sushi.compiled.arrays import Flags, Words
-from sushi.compiled.ragged import Ragged
 from sushi.errors import SushiError
 from sushi.frozen import Frozen
 from sushi.insights.audiences.definition import Audience
@@ -191,8 +188,7 @@ def _part(data: Dataset, scope: Words, dropped: Flags) -> Dataset:
     if not len(rows):
         raise SushiError(f"There are no {wording.plural(data.unit)} in this group.")
     held = data.transactions.take(rows)
-    kept = ~dropped[held.values]
-    held = Ragged(np.append(0, np.cumsum(kept))[held.offsets], held.values[kept])
+    held = held.only(~dropped[held.values])
     return Dataset(data.name, data.unit, data.catalog, held, data.ids.gather(rows))
 
 

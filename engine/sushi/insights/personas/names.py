@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 
+from sushi import wording
 from sushi.compiled.arrays import Counts
 from sushi.sales.catalog import Catalog
 
@@ -37,7 +38,7 @@ def _range(catalog: Catalog, items: Sequence[int]) -> str | None:
     first, *others = (catalog.values[item].split() for item in items)
     shared = " ".join(word for word in first if all(word in other for other in others)).strip(",-–:")
     is_range = others and len(shared) >= 5 and len(set(catalog.feature[list(items)])) == 1
-    return f"{shared[:1].upper()}{shared[1:]} range, {len(items)} products" if is_range else None
+    return f"{wording.capitalized(shared)} range, {len(items)} products" if is_range else None
 
 
 def name_of(catalog: Catalog, items: Sequence[int]) -> str:
@@ -46,7 +47,7 @@ def name_of(catalog: Catalog, items: Sequence[int]) -> str:
         by_feature.setdefault(catalog.feature[item], []).append(catalog.values[item])
     phrases = [_phrase(catalog, feature, values) for feature, values in by_feature.items()]
     name = ", ".join(sorted(phrases, key=lambda phrase: phrase.startswith(("with ", "no "))))
-    return name[:1].upper() + name[1:]
+    return wording.capitalized(name)
 
 
 def _phrase(catalog: Catalog, position: int, values: list[str]) -> str:

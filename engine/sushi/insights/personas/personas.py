@@ -86,7 +86,7 @@ class Personas:
 
     def notes(self) -> list[str]:
         """What a reader must know of the traits."""
-        names = wording.listed([f"“{name}”" for name in self.afterwards])
+        names = wording.quoted(self.afterwards)
         barred = f"Left out, since it seems to follow from an outcome or a campaign: {names}."
         wide = f"The {self.unlinked:,} features that are least linked to any other were not searched."
         notes = {FAVOURITES: self.scope.favourites, barred: self.afterwards, wide: self.unlinked}

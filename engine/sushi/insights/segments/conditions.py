@@ -2,8 +2,8 @@
 
 import json
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import Any
-from weakref import WeakKeyDictionary
 
 import numpy as np
 import polars as pl
@@ -14,16 +14,15 @@ from sushi.insights.audiences.conditions import Computed
 from sushi.insights.segments.purchases import baskets_of, customers_of, goods_of
 from sushi.insights.segments.segmentation import Recipe, Segmentation, find_segmentation
 from sushi.insights.segments.stages import STAGES, has_stages, last_day, limits_at, stages_at
+from sushi.memory import remembered
 from sushi.sales.dataset import Dataset
-from sushi.sales.lines import date_of
+from sushi.sales.lines import date_of, day_in_words
 from sushi.sales.scope import Period
 
 BY = "segments"
 USUAL = "Segment, of ten found now"
 QUICK_LINES = 3_000_000
 """With more, the builder does not wait for tastes to be found: they come from their own page."""
-
-_usual: WeakKeyDictionary[Dataset, list[Offered]] = WeakKeyDictionary()
 
 
 def taste_condition(
@@ -73,24 +72,17 @@ def values(data: Dataset, options: dict[str, Any]) -> pl.DataFrame:
     return pl.DataFrame({"id": people.ids, "segment": pl.Series(names).gather(taste_labels(people, found))})
 
 
+@remembered()
 def offered(data: Dataset) -> list[Offered]:
-    if data not in _usual:
-        _usual[data] = [Offered(stage_condition(STAGES.index("At risk")), STAGES)] if has_stages(data) else []
-        sales, people = data.sales, customers_of(data)
-        if (
-            sales
-            and goods_of(data) is not None
-            and people.is_people
-            and 0 < len(sales.lines.day) <= QUICK_LINES
-        ):
-            try:
-                found = find_segmentation(people, Recipe())
-            except SushiError:  # Nothing was bought in this period.
-                return _usual[data]
+    usual = [Offered(stage_condition(STAGES.index("At risk")), STAGES)] if has_stages(data) else []
+    people, lines = customers_of(data), len(data.sales.lines.day) if data.sales else 0
+    if goods_of(data) is not None and people.is_people and 0 < lines <= QUICK_LINES:
+        with suppress(SushiError):  # Nothing was bought in this period.
+            found = find_segmentation(people, Recipe())
             # Under a title of its own, or the builder would offer these names for other segmentations too.
-            usual = taste_condition(found.recipe, found.names, 0).changed(title=USUAL)
-            _usual[data].append(Offered(usual, found.names))
-    return _usual[data]
+            tastes = taste_condition(found.recipe, found.names, 0).changed(title=USUAL)
+            usual.append(Offered(tastes, found.names))
+    return usual
 
 
 def _on(day: int | None) -> dict[str, Any]:
@@ -98,7 +90,7 @@ def _on(day: int | None) -> dict[str, Any]:
 
 
 def _title(word: str, day: int | None) -> str:
-    return word if day is None else f"{word} on {date_of(day).day} {date_of(day):%B %Y}"
+    return word if day is None else f"{word} on {day_in_words(day)}"
 
 
 def _names(text: Any) -> list[str]:

@@ -10,7 +10,7 @@ import numpy as np
 import polars as pl
 from pydantic import Field, ValidationError, model_validator
 
-from sushi import progress, stats
+from sushi import progress, stats, wording
 from sushi.compiled.arrays import Floats, Positions
 from sushi.errors import SushiError
 from sushi.frozen import Frozen
@@ -277,4 +277,4 @@ def _name(people: Dataset, items: list[int]) -> str:
     )
     words = [" ".join((word.lower() if word.isupper() else word).split()) for word in words]
     name = " + ".join(words if len(" + ".join(words)) <= MOST_LETTERS else words[:2])
-    return name[:1].upper() + name[1:]
+    return wording.capitalized(name)

@@ -36,7 +36,7 @@ from sushi.insights.segments.stages import (
 )
 from sushi.sales.catalog import Item
 from sushi.sales.dataset import Dataset
-from sushi.sales.lines import date_of
+from sushi.sales.lines import day_in_words
 from sushi.sales.membership import unpack
 from sushi.sales.scope import Period
 from sushi.sources.coded import places_among
@@ -135,8 +135,7 @@ class Segments:
     def sentence(self) -> str:
         everyone = wording.counted(len(self.ids), self.unit)
         if self.day is not None:
-            day = date_of(self.day)
-            return f"Where each of the {everyone} stood on {day.day} {day:%B %Y}."
+            return f"Where each of the {everyone} stood on {day_in_words(self.day)}."
         if self.are_distinct:
             return f"Each of the {everyone} is in one of {wording.counted(len(self), 'segment')}."
         return (

@@ -1,7 +1,6 @@
 """Where each customer stands: new, active, at risk, lapsed or won back. The limits come from the data."""
 
 from typing import NamedTuple
-from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -9,6 +8,7 @@ from sushi.compiled.arrays import Positions
 from sushi.compiled.ragged import Ragged
 from sushi.errors import SushiError
 from sushi.insights.forecasts.history import Visits, has_history
+from sushi.memory import remembered
 from sushi.sales.dataset import Dataset
 from sushi.sales.sales import Sales
 
@@ -17,8 +17,6 @@ NOT_YET = -1
 AT_RISK_SHARE, LAPSED_SHARE = 0.8, 0.95
 """Of the gaps between two purchases, so many are shorter than the limits."""
 FEWEST_REPEATERS = 3
-
-_days: WeakKeyDictionary[Sales, Ragged] = WeakKeyDictionary()
 
 
 class Limits(NamedTuple):
@@ -64,14 +62,13 @@ def last_day(data: Dataset) -> int:
     return min(last, data.scope.period.last) if data.scope.period else last
 
 
+@remembered()
 def purchase_days(sales: Sales) -> Ragged:
     """For each of the customers, the days on which they bought, ascending."""
-    if sales not in _days:
-        assert sales.span is not None
-        visits = Visits.of(sales, sales.span)
-        customers, days = (column[visits.lines > 0] for column in (visits.customer, visits.day))
-        _days[sales] = Ragged.from_lengths(np.bincount(customers, minlength=visits.n_customers), days)
-    return _days[sales]
+    assert sales.span is not None
+    visits = Visits.of(sales, sales.span)
+    customers, days = (column[visits.lines > 0] for column in (visits.customer, visits.day))
+    return Ragged.from_lengths(np.bincount(customers, minlength=visits.n_customers), days)
 
 
 def limits_at(sales: Sales, day: int) -> Limits:

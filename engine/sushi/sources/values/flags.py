@@ -13,3 +13,9 @@ def parse_flags(text: pl.Series) -> pl.Series:
     meanings = dict.fromkeys(YES, True) | dict.fromkeys(NO, False)
     words = text.str.to_lowercase().str.replace(r"[.,]0*$", "")
     return words.replace_strict(meanings, default=None, return_dtype=pl.Boolean)
+
+
+def spelt_out(cells: pl.Series) -> pl.Series:
+    """Booleans as "yes" and "no", and any other column as it is."""
+    is_flag = cells.dtype == pl.Boolean
+    return cells.replace_strict({True: "yes", False: "no"}, return_dtype=pl.String) if is_flag else cells
