@@ -11,6 +11,7 @@ import pytest
 
 import sushi
 from sushi.insights.findings.headlines import headlines
+from sushi.insights.segments.stages import last_day, limits_at
 from sushi.wording import percent
 from tests.engine.insights.described import described
 from tests.naive import findings as naive
@@ -121,7 +122,7 @@ def test_superstore_against_its_file(real):
 
 
 def test_online_retail_against_its_file(real):
-    path, _, findings = real("retail")
+    path, data, findings = real("retail")
     lines = pl.read_csv(
         path,
         null_values="NA",
@@ -139,8 +140,9 @@ def test_online_retail_against_its_file(real):
         .filter(pl.col("orders") > 0)
     )
     assert f"They brought {customers['revenue'].top_k(433).sum():,.0f}" in told(findings, "top 433")
-    once = customers.filter(pl.col("last") <= dt.date(2011, 12, 9) - dt.timedelta(90), orders=1)
-    assert f"{len(once):,} of the 4,339 customers ordered only once, at least 90" in told(
+    days = limits_at(data.sales, last_day(data)).at_risk
+    once = customers.filter(pl.col("last") <= dt.date(2011, 12, 9) - dt.timedelta(days), orders=1)
+    assert f"{len(once):,} of the 4,339 customers ordered only once, at least {days} days" in told(
         findings, "only once"
     )
     assert findings.personas.scope.favourites and "favourites" in findings.personas.notes()[0]

@@ -164,6 +164,10 @@ def _what_to_do(found: Outcomes, group: Group) -> str:
     return f"Put the {group.without:,} of them who have not said yes first in the next campaign. {CONTROL}"
 
 
+def _at_risk(days: int) -> str:
+    return f"Going by the customers’ gaps between orders, anyone is at risk after {counted(days, 'day')}."
+
+
 def _once(findings: "Findings") -> Iterator[Headline]:
     if (once := findings.once) is not None:
         everyone = counted(once.customers, findings.unit)
@@ -172,7 +176,7 @@ def _once(findings: "Findings") -> Iterator[Headline]:
             "Never came back",
             f"{once.members:,}",
             f"of the {everyone} ordered only once, at least {once.days} days ago",
-            f"At least four in five repeat visits come within {once.days} days of the one before.",
+            _at_risk(once.days),
             f"Send them an offer for a second order, and send new ones theirs sooner. {CONTROL}",
             Definition(
                 findings.scope,
@@ -197,7 +201,7 @@ def _quiet(findings: "Findings") -> Iterator[Headline]:
             "Best customers gone quiet",
             f"{quiet.members:,}",
             f"of the {best} have bought nothing in the last {quiet.days} days",
-            f"At their own pace about {quiet.expected:,.0f} would be so quiet.",
+            f"At their own pace about {quiet.expected:,.0f} would be so quiet. {_at_risk(quiet.days)}",
             f"Get in touch with each of them and ask why, before any campaign to strangers. {CONTROL}",
             Definition(
                 findings.scope,

@@ -3,21 +3,20 @@
 from typing import NamedTuple
 
 import numpy as np
-import polars as pl
 
 from sushi import stats
-from sushi.compiled.arrays import Counts, Flags, Floats
+from sushi.compiled.arrays import Flags, Floats
+from sushi.errors import SushiError
 from sushi.insights.audiences.conditions import Bought, Bounds, Number
 from sushi.insights.audiences.definition import Audience
 from sushi.insights.audiences.members import members
 from sushi.insights.audiences.values import number_named
+from sushi.insights.segments.stages import last_day, limits_at, purchase_days
 from sushi.sales.dataset import Dataset
-from sushi.sales.lines import NO_DAY
 from sushi.sales.membership import unpack
+from sushi.sales.scope import Period
 
 MIN_FOR_A_TENTH = 100
-SILENCES = (30, 60, 90, 120, 180, 365)
-"""One of these is chosen by the data's own gaps between a customer's visits."""
 MIN_QUIET = 5
 MANY_ONCE = 0.1
 
@@ -60,22 +59,6 @@ class Once(NamedTuple):
     total: float
 
 
-class _Visits(NamedTuple):
-    """The days on which customers bought, by customer and then by day."""
-
-    owners: Counts
-    days: Counts
-    end: int
-
-    def silence(self, usual: float) -> int | None:
-        """The first round length beyond this share of the gaps, if the data is long enough to show one."""
-        gaps = np.diff(self.days)[np.diff(self.owners) == 0]
-        if len(gaps) < MIN_FOR_A_TENTH:
-            return None
-        least, most = np.quantile(gaps, usual), (self.end - self.days.min()) / 2
-        return next((length for length in SILENCES if least < length <= most), None)
-
-
 def find_concentration(data: Dataset, measure: str) -> Concentration | None:
     """Only of amounts that add up, and hardly ever fall below nothing: revenue, but not profit."""
     spec = data.description and data.description.measures.get(measure)
@@ -90,28 +73,28 @@ def find_concentration(data: Dataset, measure: str) -> Concentration | None:
 
 
 def find_lapses(people: Dataset) -> tuple[Quiet | None, Once | None]:
+    """Staying away begins where the stage "At risk" does."""
     sales, revenue = people.sales, people.revenue
     if (
         not (sales and sales.span and revenue and people.scope.unit == "customer")
         or len(people) < MIN_FOR_A_TENTH
     ):
         return None, None
-    gathered, first = people.gathering(), sales.span.first
-    days, owners = sales.lines.day[gathered.rows], gathered.owners
-    bought = sales.lines.is_purchase[gathered.rows] & (days != NO_DAY) & (owners >= 0)
-    pairs = pl.Series(owners[bought].astype(np.int64) << 32 | days[bought] - first).unique().sort().to_numpy()
-    visits = _Visits(
-        pairs >> 32,
-        (pairs & 0xFFFFFFFF) + first,
-        min(sales.span.last, (people.scope.period or sales.span).last),
-    )
+    try:
+        silence = limits_at(sales, last_day(people)).at_risk
+    except SushiError:  # Too few have come back to tell how long that takes.
+        return None, None
+    period = people.scope.period or sales.span
+    period = Period(max(period.first, sales.span.first), min(period.last, sales.span.last))
+    if 2 * silence > period.days:
+        return None, None
     amounts = people.details[revenue].fill_null(0).to_numpy()
-    return _quiet(people, revenue, amounts, visits), _once(people, amounts, visits)
+    return _quiet(people, revenue, amounts, period, silence), _once(people, amounts, silence)
 
 
-def _once(people: Dataset, amounts: Floats, visits: _Visits) -> Once | None:
+def _once(people: Dataset, amounts: Floats, silence: int) -> Once | None:
     """In a part of the dates, a single order need not be the customer's only one."""
-    if people.scope.period or (silence := visits.silence(0.8)) is None:
+    if people.scope.period:
         return None
     conditions = Bought(orders=Bounds(at_least=1, at_most=1)), Bought(days=silence, exclude=True)
     audience = Audience.of(*conditions, name="Ordered once")
@@ -123,14 +106,16 @@ def _once(people: Dataset, amounts: Floats, visits: _Visits) -> Once | None:
     )
 
 
-def _quiet(people: Dataset, revenue: str, amounts: Floats, visits: _Visits) -> Quiet | None:
+def _quiet(people: Dataset, revenue: str, amounts: Floats, period: Period, silence: int) -> Quiet | None:
     """Some are always between two orders, so it takes clearly more than their own pace would leave silent."""
     least = float(f"{np.quantile(amounts, 0.8):.2g}")
     is_best: Flags = amounts >= least
-    theirs = is_best[visits.owners]
-    owners, days, end = visits = _Visits(visits.owners[theirs], visits.days[theirs], visits.end)
-    if least <= 0 or (silence := visits.silence(0.95)) is None:
+    if least <= 0:
         return None
+    assert people.sales is not None
+    visits, end = purchase_days(people.sales).take(people.keys), period.last
+    theirs = is_best[visits.owners()] & (visits.values >= period.first) & (visits.values <= end)
+    owners, days = visits.owners()[theirs], visits.values[theirs]
     best, firsts, counts = np.unique(owners, return_index=True, return_counts=True)
     is_quiet = days[firsts + counts - 1] <= end - silence
     # At a steady pace, the visits after the first fall anywhere between it and the end.
