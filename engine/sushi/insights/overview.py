@@ -212,9 +212,18 @@ def _tally(data: Dataset) -> _Tally:
 def worth(data: Dataset, *items: str) -> float:
     """The net revenue of an item's lines or, of several items, that of those who have them all."""
     pattern = [find_named(data.catalog, item) for item in items]
-    if overview(data).revenue is None:
+    currencies = set(data.summed(_currencies))
+    if not currencies or len(currencies - {None}) > 1:
         raise SushiError(f"{data.name} has no amounts in one currency, so nothing in it has a worth.")
     return float(_cents(data.summed(lambda part: pattern_worth(part, pattern) or 0.0)))
+
+
+def _currencies(data: Dataset) -> list[str | None]:
+    """None stands for amounts that name no currency."""
+    if data.sales is None:
+        return []
+    mixed = data.sales.ledger.currencies
+    return [data.sales.currency] if data.sales.has_money else [*mixed.names] if mixed else []
 
 
 def _cents(amounts: Any) -> Any:
