@@ -53,16 +53,19 @@ def _news(source: SourceRef, period: str | None) -> list[News]:
 
 
 def pin_of(news: News) -> Node:
-    words = ("title", "figure", "claim", "detail", "advice")
-    return pin_button(Pin(**{name: getattr(news, name) for name in words}), bare=True)
+    return pin_button(Pin.of(news), bare=True)
+
+
+def news_in(state: PageState) -> list[News]:
+    """The chosen period, or the last whole month, against the one before."""
+    source = state.source_ref().whole()
+    if not source.has_transactions or not has_periods(load_dataset(source)):
+        return []
+    return wait(jobs.run, _news, source, _period(state))
 
 
 def main_changes(state: PageState) -> Node:
-    """For the start page: the chosen period, or the last whole month, against the one before."""
-    source = state.source_ref().whole()
-    if not source.has_transactions or not has_periods(load_dataset(source)):
-        return None
-    found = wait(jobs.run, _news, source, _period(state))
+    found = news_in(state)
 
     def one(news: News) -> Node:
         is_pattern = news.topic == "pattern"

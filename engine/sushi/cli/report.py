@@ -30,6 +30,7 @@ def command(
     """Write the main findings as one HTML page that prints well."""
     from sushi.examples import EXAMPLES
     from sushi.export.report.page import checked_report_path, write_report
+    from sushi.insights.changes.news import news_of
     from sushi.insights.findings.findings import FindingsSettings, find_findings
     from sushi.insights.personas.finding import described_by, find_personas
 
@@ -48,5 +49,6 @@ def command(
         out,
         title,
         notes.get(mining.source, ""),
+        news_of(data),
     )
     say(f"Wrote {out}.")

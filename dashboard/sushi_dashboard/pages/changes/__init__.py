@@ -65,13 +65,14 @@ def show(state: ChangesState) -> Node:
     found = state.changes()
     titles = {"revenue": "Revenue" if found.has_money else "Orders", "patterns": "Patterns"}
     titles |= {"customers": "Customers"} if has_stages(data) else {}
-    remarks = " ".join(found.remarks())
+    tab = state.tab if state.tab in titles else "revenue"
+    remarks = " ".join(found.remarks() if tab == "revenue" else found.periods.remarks())
     tabs = segments(state, "tab", "What changed", titles)
     return html.Div(
         [
             html.Div([tabs, html.H2(found.periods.title)], className="row changes-tabs"),
             notice(remarks) if remarks else None,
-            *TABS[state.tab if state.tab in titles else "revenue"](state, found),
+            *TABS[tab](state, found),
         ],
         className="stack changes",
     )

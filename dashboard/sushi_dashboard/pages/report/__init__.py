@@ -10,6 +10,7 @@ from sushi.errors import SushiError
 from sushi.export.report.page import default_title, report_html
 from sushi.insights.outcomes.target import targets_of
 from sushi_dashboard.components.blocks import aria, button, frame, group, slot
+from sushi_dashboard.components.changes import news_in
 from sushi_dashboard.components.controls import bound, threshold_control
 from sushi_dashboard.components.icons import icon
 from sushi_dashboard.components.lists import download_button
@@ -72,7 +73,7 @@ def html_of(state: ReportState) -> str:
         return _saved(state.saved).content["html"]
     source = state.source_ref()
     note = source.note if source.id.startswith(EXAMPLE) else ""
-    return report_html(state.findings(), state.title, note, pins_of(source), state.drop)
+    return report_html(state.findings(), state.title, note, pins_of(source), state.drop, news_in(state))
 
 
 def _saved(work_id: str) -> store.Work:

@@ -8,9 +8,11 @@ import dash_mantine_components as dmc
 from dash import ALL, Input, Output, State, ctx, html
 
 from sushi.errors import SushiError
-from sushi.export.report.page import further_findings
+from sushi.export.report.page import unpinned
 from sushi.export.report.pins import MAX_COMMENT, Pin
+from sushi.insights.findings.headlines import headlines
 from sushi_dashboard.components.blocks import aria, button
+from sushi_dashboard.components.changes import news_in
 from sushi_dashboard.components.icons import icon
 from sushi_dashboard.components.markup import Node, sets
 from sushi_dashboard.components.page import refresh, set_state
@@ -29,7 +31,8 @@ def contents(state: ReportState) -> Node:
         return html.P("A saved report never changes.", className="hint")
     pins, may_edit = pins_of(state.source_ref()), store.why_read_only() is None
     entries = [_pinned(state, pins, place) if may_edit else _entry(pin) for place, pin in enumerate(pins)]
-    entries += [_further(state, entry) for entry in further_findings(state.findings(), pins)]
+    further = unpinned([*news_in(state), *headlines(state.findings())], pins)
+    entries += [_further(state, entry) for entry in further]
     return [*entries, html.P(HOW_TO_PIN, className="hint") if may_edit else None]
 
 

@@ -11,8 +11,9 @@ from sushi import wording
 from sushi.errors import SushiError
 from sushi.export.report.pins import Pin
 from sushi.export.tables import replacing
+from sushi.insights.changes.news import News
 from sushi.insights.findings.findings import Findings
-from sushi.insights.findings.headlines import headlines
+from sushi.insights.findings.headlines import Headline, headlines
 from sushi.insights.outcomes.groups import Outcomes
 from sushi.insights.overview import Overview
 
@@ -47,10 +48,9 @@ def default_title(name: str) -> str:
     return f"{name}: main findings"
 
 
-def further_findings(findings: Findings, pins: Sequence[Pin]) -> list[Pin]:
-    """The headlines that nobody has pinned, by what they are worth."""
+def unpinned(lines: Sequence[Headline | News], pins: Sequence[Pin]) -> list[Pin]:
     pinned = {pin.key for pin in pins}
-    return [entry for entry in map(Pin.of, headlines(findings)) if entry.key not in pinned]
+    return [entry for entry in map(Pin.of, lines) if entry.key not in pinned]
 
 
 def report_html(
@@ -59,14 +59,20 @@ def report_html(
     note: str = "",
     pins: Sequence[Pin] = (),
     dropped: Collection[str] = (),
+    news: Sequence[News] = (),
 ) -> str:
-    """`note` says where the data comes from. The `pins` come first, and no finding whose key was
-    `dropped`."""
+    """`note` says where the data comes from. The `pins` come first, then the `news` of what changed, and no
+    finding whose key was `dropped`."""
     today = dt.date.today()
+    changed, further = (
+        [entry for entry in unpinned(lines, pins) if entry.key not in dropped]
+        for lines in (news, headlines(findings))
+    )
     return _templates.get_template("report.html").render(
         findings=findings,
         pins=pins,
-        further=[entry for entry in further_findings(findings, pins) if entry.key not in dropped],
+        changed=changed,
+        further=further,
         totals=_totals(findings.totals),
         course=_course(findings.totals),
         title=title.strip() or default_title(findings.name),
@@ -84,9 +90,11 @@ def checked_report_path(path: Path) -> Path:
     return path
 
 
-def write_report(findings: Findings, path: Path, title: str = "", note: str = "") -> None:
+def write_report(
+    findings: Findings, path: Path, title: str = "", note: str = "", news: Sequence[News] = ()
+) -> None:
     with replacing(checked_report_path(path)) as stream:
-        stream.write(report_html(findings, title, note).encode())
+        stream.write(report_html(findings, title, note, news=news).encode())
 
 
 def _totals(totals: Overview) -> list[tuple[str, str]]:

@@ -6,6 +6,7 @@ from typing import Annotated, Any
 from pydantic import Field
 
 from sushi.frozen import Frozen
+from sushi.insights.changes.news import News
 from sushi.insights.findings.headlines import Headline
 
 MAX_WORDS = 10_000
@@ -35,9 +36,9 @@ class Pin(Frozen):
     comment: str = Field("", max_length=MAX_COMMENT)
 
     @classmethod
-    def of(cls, line: Headline) -> "Pin":
+    def of(cls, line: Headline | News) -> "Pin":
         words = ("title", "figure", "claim", "detail", "advice", "stake")
-        return cls(**{name: getattr(line, name)[:MAX_WORDS] for name in words})
+        return cls(**{name: getattr(line, name, "")[:MAX_WORDS] for name in words})
 
     @property
     def key(self) -> str:

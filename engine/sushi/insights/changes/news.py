@@ -2,10 +2,13 @@
 
 from typing import Literal, NamedTuple
 
+from sushi.errors import SushiError
 from sushi.insights.audiences.definition import Audience
-from sushi.insights.changes.changes import Changes
+from sushi.insights.changes.changes import Changes, changes
 from sushi.insights.changes.patterns import ChangedPatterns
+from sushi.insights.changes.periods import has_periods
 from sushi.insights.changes.sources import splitting_features
+from sushi.sales.dataset import Dataset
 from sushi.wording import counted, percent, plural
 
 
@@ -28,6 +31,15 @@ def main_news(found: Changes, patterns: ChangedPatterns) -> list[News]:
     return [total_news(found), *lost, *(pattern_news(found, patterns, p) for p in patterns.leading())]
 
 
+def news_of(data: Dataset) -> list[News]:
+    """Of its period or its last whole month. Nothing where there is no earlier one to hold that against."""
+    try:
+        found = changes(data) if has_periods(data) else None
+    except SushiError:
+        return []
+    return main_news(found, found.patterns()) if found else []
+
+
 def total_news(found: Changes) -> News:
     change = found.split.change
     share = (
@@ -36,8 +48,11 @@ def total_news(found: Changes) -> News:
         else ""
     )
     detail = [f"From {found.amount(found.before)} to {found.amount(found.after)}{share}."]
-    if found.has_money and splitting_features(found.sales) and (drivers := found.sources().drivers()):
-        detail.append(f"{drivers[0].name} moved most ({found.amount(drivers[0].change, signed=True)}).")
+    drivers = found.sources().drivers() if found.has_money and splitting_features(found.sales) else []
+    # What went the other way explains nothing of the change, however far it went.
+    if most := next((driver for driver in drivers if driver.change * change > 0), None):
+        way = "rose" if change > 0 else "fell"
+        detail.append(f"{most.name} {way} most ({found.amount(most.change, signed=True)}).")
     return News(
         "total",
         "Change in revenue" if found.has_money else "Change in orders",
@@ -66,14 +81,14 @@ def lost_news(found: Changes) -> News:
 
 def pattern_news(found: Changes, patterns: ChangedPatterns, position: int) -> News:
     before, after = (share[position] for share in patterns.shares)
-    units, periods = plural(patterns.itemsets.unit), found.periods
+    unit, periods = patterns.itemsets.unit, found.periods
     return News(
         "pattern",
         "Rising" if after > before else "Fading",
-        percent(after),
-        f"of the {units} in {periods.after.title} had {patterns.name(position)}",
-        f"That is {patterns.after[position]:,} {units}, against {patterns.before[position]:,} "
-        f"({percent(before)}) in {periods.before.title}: more of a change than chance would make.",
+        f"{percent(before)} → {percent(after)}",
+        f"of the {plural(unit)} had {patterns.name(position)}",
+        f"That is {counted(patterns.before[position], unit)} in {periods.before.title} and "
+        f"{patterns.after[position]:,} in {periods.after.title}: more of a change than chance would make.",
         "See that it is in stock, and easy to find."
         if after > before
         else "Check its stock, price and season.",

@@ -83,8 +83,11 @@ class ChangedPatterns:
         return Audience.from_pattern(self.itemsets.catalog, items, self.name(position)).within("order")
 
     def summary(self, k: int = DEFAULT_K) -> HSummary:
-        """Condensed: variants of one change share a cluster."""
-        return summarize(self.itemsets, k=k)
+        """Condensed: variants of one change share a cluster. The most striking lead, not the commonest."""
+        found, rank = summarize(self.itemsets, k=k), np.argsort(self.ranking())
+        forest = found.forest
+        first = sorted(found.roots.tolist(), key=lambda root: rank[forest.members(root)].min())[:k]
+        return replace(found, forest=replace(forest, leaders=forest.nodes.representative[first]))
 
     def ranking(self) -> Positions:
         """The most striking first: those that moved by many orders, and by a large factor."""

@@ -44,6 +44,8 @@ class Sources:
     """Those with lines in either period: item, name, value, level, parent, before and after."""
     totals: tuple[float, float]
     of_goods: bool
+    bare_levels: frozenset[str]
+    """Those whose values are codes, which tell a reader nothing."""
 
     def within(self, item: int = TOP) -> list[Entry]:
         """An item's parts, largest change first. They add up to its own figures, to the cent."""
@@ -98,7 +100,7 @@ class Sources:
         narrowest = entry
         while narrowest.has_parts and narrowest.item is not None and entry.change:
             part = max(self.within(narrowest.item), key=lambda part: part.change / entry.change)
-            if part.item is None or part.change / entry.change < NARROWER:
+            if part.item is None or part.level in self.bare_levels or part.change / entry.change < NARROWER:
                 break
             narrowest = part
         return narrowest
@@ -161,6 +163,7 @@ def sources_of(sales: Sales, periods: Periods, name: str | None = None) -> Sourc
         kept.drop("feature", "label"),
         (float(sums[0][TOP]), float(sums[1][TOP])),
         position == sales.product_feature,
+        frozenset(frame.filter(catalog.bare_codes, feature=feature.name)["level"]),
     )
 
 
