@@ -6,12 +6,13 @@ The engine reads from disk, so with S3 each instance keeps copies of the files t
 """
 
 import os
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import AbstractContextManager, contextmanager, suppress
 from pathlib import Path
 
 import fsspec
 
+from sushi.errors import SushiError
 from sushi_dashboard.services.logs import log
 from sushi_dashboard.services.refusals import Unavailable
 from sushi_dashboard.services.settings import settings
@@ -86,24 +87,36 @@ def remove_from_disk(path: str) -> None:
 def check() -> None:
     """Refuse unless the storage takes a file."""
     with explained():
-        storage, root = _storage()
-        storage.pipe_file(probe := f"{root}/probe-{new_id()}", b"")
-        storage.rm_file(probe)
+        probe(*_storage())
+
+
+def probe(storage: fsspec.AbstractFileSystem, root: str) -> None:
+    """Write a file there, and remove it again."""
+    storage.pipe_file(path := f"{root}/.sushi-probe-{new_id()}", b"")
+    storage.rm_file(path)
+
+
+def explained() -> AbstractContextManager[None]:
+    """Around any use of the server's own storage."""
+    return refusing(_unavailable)
 
 
 @contextmanager
-def explained() -> Iterator[None]:
-    """Turn a failure of the disk or of S3 into a refusal."""
+def refusing(refusal: Callable[[str], SushiError]) -> Iterator[None]:
+    """Turn a failure of the disk or of S3 into the refusal for its cause."""
     try:
         yield
     except Exception as error:
         if not isinstance(error, OSError) and not type(error).__module__.startswith("botocore"):
             raise
-        cause = getattr(error, "strerror", None) or type(error).__name__
-        log.error("The file storage failed: %s", cause)
-        raise Unavailable(
-            f"The server's file storage failed ({cause}). Nothing that was stored before has changed."
-        ) from error
+        raise refusal(getattr(error, "strerror", None) or type(error).__name__) from error
+
+
+def _unavailable(cause: str) -> Unavailable:
+    log.error("The file storage failed: %s", cause)
+    return Unavailable(
+        f"The server's file storage failed ({cause}). Nothing that was stored before has changed."
+    )
 
 
 def _storage() -> tuple[fsspec.AbstractFileSystem, str]:

@@ -19,6 +19,7 @@ from sushi.errors import SushiError
 from sushi.export.tables import BATCH_ROWS, format_of, write_table
 from sushi.sources.databases.address import engine_for, explained, parsed
 from sushi_dashboard.services.settings import settings
+from sushi_dashboard.services.storage.files import probe, refusing
 
 Lists = Mapping[str, pl.DataFrame]
 """By the name of their table or file."""
@@ -45,7 +46,7 @@ def tables_ready(address: str, lists: Lists) -> Iterator[Callable[[], object]]:
 
 @contextmanager
 def files_ready(place: str, lists: Lists) -> Iterator[Callable[[], None]]:
-    with ExitStack() as stack, _explained(place):
+    with ExitStack() as stack, refusing(lambda cause: SushiError(f"Cannot write to {place} ({cause}).")):
         is_bucket = place.startswith("s3://")
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory()) if is_bucket else place)
         parts = {name: folder / f".{name}.part" for name in lists}
@@ -57,8 +58,7 @@ def files_ready(place: str, lists: Lists) -> Iterator[Callable[[], None]]:
                 os.fsync(stream.fileno())
         storage, root = fsspec.url_to_fs(place, use_listings_cache=False)
         if is_bucket:
-            storage.pipe_file(probe := f"{root}/.sushi-probe", b"")
-            storage.rm_file(probe)
+            probe(storage, root)
 
         def show() -> None:
             for name, part in parts.items():
@@ -104,14 +104,3 @@ def _type_of(kind: pl.DataType) -> Any:
     if kind.is_numeric():
         return sql.BigInteger if kind.is_integer() else sql.Double
     return _TYPES.get(kind.base_type(), sql.Text)
-
-
-@contextmanager
-def _explained(place: str) -> Iterator[None]:
-    try:
-        yield
-    except Exception as error:
-        if not isinstance(error, OSError) and not type(error).__module__.startswith("botocore"):
-            raise
-        cause = getattr(error, "strerror", None) or type(error).__name__
-        raise SushiError(f"Cannot write to {place} ({cause}).") from None
