@@ -161,7 +161,7 @@ def test_an_empty_or_outdated_audience_gets_a_message_and_no_list(tab, raw):
     rich, poor, gone = (("earns", "income band", value) for value in ("high", "low", "vast"))
     page = tab.open(f"/audiences?{MALL}&who={token(rich, poor)}")
     assert size(tab) == 0
-    assert "This audience is empty" in page.locator("#audiences-files").inner_text()
+    assert "This audience is empty" in page.locator("#audiences-list").inner_text()
 
     page = tab.open(f"/audiences?{MALL}&who={token(rich, gone)}")
     assert "“vast”, which is no longer in the data" in page.locator("#audiences-conditions").inner_text()
@@ -170,6 +170,12 @@ def test_an_empty_or_outdated_audience_gets_a_message_and_no_list(tab, raw):
     assert (refused.status, "no longer in the data" in refused.text()) == (400, True)
     tab.click("Remove condition 2")
     assert size(tab) == len(raw.filter(RICH))
+
+
+def test_a_profile_gives_money_its_currency_and_periods_their_titles(tab):
+    page = tab.open("/audiences?source=example:shop&tab=profile&period=2025-Q2&against_period=2025-Q1")
+    assert re.search(r"Average Revenue\s+£[\d,.]+\s+against £", page.locator(".stats").inner_text(), re.I)
+    assert page.get_by_label("Against the period").first.input_value() == "Q1 2025"
 
 
 def test_find_who_responds_and_take_them_as_an_audience(tab, raw):

@@ -30,6 +30,11 @@ def bound(state: PageState, field: str, control: Component, default: Any = None)
     return widget("Bound", field=field, control=control, fallback=default)
 
 
+def choices_of(options: Mapping[str, str]) -> Any:
+    """A Mantine input's `data`, from values and what is shown for each."""
+    return [{"value": value, "label": text} for value, text in options.items()]
+
+
 def select(
     state: PageState,
     field: str,
@@ -39,7 +44,7 @@ def select(
     **props: Any,
 ) -> Node:
     """One of `options`, which maps values to what is shown."""
-    data = [{"value": value, "label": text} for value, text in options.items()]
+    data = choices_of(options)
     return bound(state, field, dmc.Select(label=label, data=data, allowDeselect=False, **props), default)
 
 
@@ -52,7 +57,7 @@ def segments(
     **props: Any,
 ) -> Node:
     """One of a few `options` side by side, as for tabs."""
-    data: Any = [{"value": value, "label": text} for value, text in options.items()]
+    data = choices_of(options)
     return bound(state, field, dmc.SegmentedControl(data=data, **aria(label=label), **props), default)
 
 

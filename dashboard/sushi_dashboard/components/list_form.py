@@ -1,4 +1,4 @@
-"""The card that downloads a table of people, such as scores or offers, with a control group."""
+"""The card that downloads a table of people, such as an audience, scores or offers, with a control group."""
 
 from typing import Any
 
@@ -29,8 +29,10 @@ class ControlledListState(ListState):
         return super().list_settings(control=self.control / 100, seed=self.seed, **more)
 
 
-def list_card(page: Page[Any], state: ControlledListState, note: str, *fields: Node) -> Node:
-    """One of the page's views fills "PAGE-list" with `list_line`. The page also calls `serve_list_card`."""
+def list_card(
+    page: Page[Any], state: ControlledListState, note: str, *fields: Node, actions: Node = None
+) -> Node:
+    """One of the page's views fills "PAGE-list", as with `list_line`. The page calls `serve_list_card`."""
     control = dmc.NumberInput(label="Control group", min=0, max=99, step=5, suffix="%")
     usual = [
         html.Div(id=f"{page.name}-file", className="passing"),
@@ -38,7 +40,7 @@ def list_card(page: Page[Any], state: ControlledListState, note: str, *fields: N
         bound(state, "seed", dmc.NumberInput(label="Its seed", allowDecimal=False)),
     ]
     form = html.Div([*fields, *usual], className="audience-fields")
-    return card(form, slot(f"{page.name}-list", 40), title="Download the list", note=note)
+    return card(form, slot(f"{page.name}-list", 40), title="Download the list", note=note, actions=actions)
 
 
 def serve_list_card(page: Page[Any]) -> None:

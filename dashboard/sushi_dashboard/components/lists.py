@@ -4,7 +4,6 @@ import shutil
 import tempfile
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from itertools import chain
 from pathlib import Path
 from typing import Any, Literal, TypeVar
 
@@ -14,7 +13,6 @@ from dash import html
 from werkzeug.utils import secure_filename
 
 from sushi.errors import temporary_room
-from sushi.export.tables import MEDIA_TYPES
 from sushi.insights.audiences.columns import columns_of
 from sushi.insights.audiences.emails import PLATFORMS, email_columns
 from sushi.insights.audiences.lists import CustomerList, ListSettings
@@ -22,6 +20,7 @@ from sushi.sales.dataset import Dataset
 from sushi_dashboard.components.controls import bound, select
 from sushi_dashboard.components.icons import icon
 from sushi_dashboard.components.markup import Node, widget
+from sushi_dashboard.components.page import file_response
 from sushi_dashboard.components.state import PageState
 from sushi_dashboard.services.lists import stream_list
 from sushi_dashboard.services.settings import MEGABYTE
@@ -81,7 +80,7 @@ def received(state: type[S]) -> Iterator[tuple[S, Path, str]]:
     with temporary_room("take this list"), tempfile.TemporaryDirectory() as folder:
         with (path := Path(folder) / "list").open("wb") as file:
             shutil.copyfileobj(request.stream, file)
-        yield state.from_query(request.query_string.decode(errors="replace")), path, name
+        yield state.from_request(), path, name
 
 
 def download_button(
@@ -96,11 +95,7 @@ def download_button(
 
 
 def list_response(listed: CustomerList, name: str, file_format: str) -> flask.Response:
-    """The first piece is made at once, so that a refusal is not sent as a file."""
     name = secure_filename(name)[:60] or "list"
     if platform := listed.settings.hashed_for:
         name, file_format = f"{name}-{platform}", "csv"
-    pieces = stream_list(listed, file_format)
-    response = flask.Response(chain([next(pieces)], pieces), mimetype=MEDIA_TYPES[file_format])
-    response.headers.set("Content-Disposition", "attachment", filename=f"{name}.{file_format}")
-    return response
+    return file_response(stream_list(listed, file_format), name, file_format)

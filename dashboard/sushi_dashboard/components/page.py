@@ -6,7 +6,7 @@ assets/shell.js is the browser's half of this.
 """
 
 import logging
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from contextvars import ContextVar
 from itertools import chain
 from typing import Any, Generic, TypeVar
@@ -108,7 +108,7 @@ class Page(Generic[S]):
 
         def register(function: F) -> F:
             def send(file_format: str) -> flask.Response:
-                table = function(self.state.from_query(flask.request.query_string.decode(errors="replace")))
+                table = function(self.state.from_request())
                 return table_response(table, name, file_format)
 
             rule = f"/download/{self.name}/{name}.<any(csv, xlsx):file_format>"
@@ -178,8 +178,11 @@ def only_changed(*fields: str) -> bool:
 
 
 def table_response(table: Table, name: str, file_format: str) -> flask.Response:
+    return file_response(stream_table(table, file_format), name, file_format)
+
+
+def file_response(pieces: Iterator[bytes], name: str, file_format: str) -> flask.Response:
     """A streamed download. The first piece is made at once, so that a refusal is not sent as a file."""
-    pieces = stream_table(table, file_format)
     response = flask.Response(chain([next(pieces)], pieces), mimetype=MEDIA_TYPES[file_format])
     response.headers.set("Content-Disposition", "attachment", filename=f"{name}.{file_format}")
     return response

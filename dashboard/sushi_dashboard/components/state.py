@@ -6,6 +6,8 @@ from functools import cache
 from typing import Any, ClassVar, Literal, Self, get_origin
 from urllib.parse import parse_qs, quote, unquote, urlencode
 
+import flask
+
 from sushi.errors import SushiError
 from sushi.frozen import Frozen
 from sushi.sales.catalog import Item
@@ -56,6 +58,11 @@ class PageState(Frozen):
             return cls(**values)
         except SushiError as error:
             raise SushiError(f"A setting in this link is wrong. {error}") from None
+
+    @classmethod
+    def from_request(cls) -> Self:
+        """In a route, such as a download's."""
+        return cls.from_query(flask.request.query_string.decode(errors="replace"))
 
     def query(self, **changes: Any) -> str:
         """The fields that differ from their defaults, after some changes."""

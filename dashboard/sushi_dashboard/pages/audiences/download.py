@@ -1,6 +1,5 @@
 """The list of customers: its form, what it will hold, and the file itself."""
 
-import dash_mantine_components as dmc
 import flask
 from dash import Output, html
 from dash.exceptions import PreventUpdate
@@ -9,9 +8,9 @@ from sushi.errors import SushiError
 from sushi.insights.audiences.definition import Audience
 from sushi.insights.audiences.lists import ListSettings, customer_list
 from sushi.insights.audiences.overlap import distinct_titles
-from sushi_dashboard.components.blocks import button, card, slot
-from sushi_dashboard.components.controls import bound
-from sushi_dashboard.components.lists import download_button, file_fields, list_response
+from sushi_dashboard.components.blocks import button
+from sushi_dashboard.components.list_form import LIST_FIELDS, list_card, serve_list_card
+from sushi_dashboard.components.lists import download_button, list_response
 from sushi_dashboard.components.markup import Node, static, tag
 from sushi_dashboard.components.waiting import wait
 from sushi_dashboard.pages.audiences.state import AudienceState, page, referred
@@ -21,30 +20,17 @@ from sushi_dashboard.services.people import can
 from sushi_dashboard.services.sources import SourceRef, load_dataset
 
 ROUTE = "/download/audiences/list"
-FIELDS = ("who", "tab", "among", "file", "columns", "email", "control", "seed")
+FIELDS = ("who", "tab", "among", *LIST_FIELDS)
+
+serve_list_card(page)
 
 
 def layout(state: AudienceState) -> Node:
-    control = dmc.NumberInput(label="Control group", min=0, max=99, step=5, suffix="%")
-    seed = dmc.NumberInput(label="Its seed", allowDecimal=False)
-    fields = [
-        html.Div(id="audiences-file", className="passing"),
-        bound(state, "control", control),
-        bound(state, "seed", seed),
-    ]
-    return card(
-        html.Div(fields, className="audience-fields"),
-        slot("audiences-files", 40),
-        title="Download the list",
-        note="With the same seed, the same ids are held back in every list. A campaign draws its control "
-        "group anew, remembers it, and measures what contacting the others added.",
-        actions=html.Div(id="audiences-campaign"),
+    note = (
+        "With the same seed, the same ids are held back in every list. A campaign draws its control "
+        "group anew, remembers it, and measures what contacting the others added."
     )
-
-
-@page.view(Output("audiences-file", "children"), ignores=AudienceState.all_but("file"))
-def file(state: AudienceState) -> Node:
-    return file_fields(state, state.dataset())
+    return list_card(page, state, note, actions=html.Div(id="audiences-campaign"))
 
 
 def _asked(state: AudienceState) -> tuple[tuple[Audience, ...], ListSettings]:
@@ -54,7 +40,7 @@ def _asked(state: AudienceState) -> tuple[tuple[Audience, ...], ListSettings]:
         audiences = (
             tuple(map(referred, state.overlapped())) if state.tab == "overlap" else (state.audience(),)
         )
-    return audiences, state.list_settings(control=state.control / 100, seed=state.seed, part=state.part)
+    return audiences, state.list_settings(part=state.part)
 
 
 def contents(
@@ -73,7 +59,7 @@ def contents(
 
 
 @page.view(
-    Output("audiences-files", "children"),
+    Output("audiences-list", "children"),
     Output("audiences-campaign", "children"),
     ignores=AudienceState.all_but(*FIELDS),
 )
@@ -106,7 +92,7 @@ def _line(tokens: list[str], part: int | None, words: str, size: str | None) -> 
 
 @page.routes.get(ROUTE)
 def send() -> flask.Response:
-    state = AudienceState.from_query(flask.request.query_string.decode(errors="replace"))
+    state = AudienceState.from_request()
     audiences, settings = _asked(state)
     listed = release_audiences(state.source_ref(), audiences, settings, state.file)
     names = distinct_titles(listed.data, audiences)

@@ -26,7 +26,7 @@ from sushi.insights.audiences.naming import currency_of, is_current, locate
 from sushi.sales.dataset import Dataset
 from sushi.sales.scope import Period
 from sushi_dashboard.components.blocks import aria, button
-from sushi_dashboard.components.controls import bound
+from sushi_dashboard.components.controls import bound, choices_of
 from sushi_dashboard.components.items import item_picker, item_tokens
 from sushi_dashboard.components.markup import Node, sets
 from sushi_dashboard.components.page import set_state
@@ -233,7 +233,7 @@ def _range_fields(
     given, parts = {end: number for end, number in bounds or () if number is not None}, []
     for side, usual in (("low", low), ("high", "at_most")):
         end, way = next((end for end in ENDS[side] if end in given), usual), "from" if side == "low" else "to"
-        options: Any = [{"value": value, "label": words} for value, words in ENDS[side].items()]
+        options = choices_of(ENDS[side])
         parts += [
             dmc.Select(
                 data=options,

@@ -13,13 +13,14 @@ from sushi.errors import SushiError
 from sushi.insights.audiences.definition import Audience
 from sushi.insights.audiences.naming import describe
 from sushi.insights.contrasts import LESS, MORE, Contrast, profile
-from sushi.insights.outcomes.target import heading, written
+from sushi.insights.outcomes.target import currency_of, heading, written
 from sushi.sales.dataset import Dataset
 from sushi_dashboard.components import palette
 from sushi_dashboard.components.blocks import card, empty_state, slot, stat
 from sushi_dashboard.components.controls import bound, select, switch
 from sushi_dashboard.components.figures import chart, figure, literal
 from sushi_dashboard.components.markup import Node, sets, static, tag
+from sushi_dashboard.components.scope import period_options
 from sushi_dashboard.components.segments import segment_mix
 from sushi_dashboard.components.tables import Column, export_menu, paged_table
 from sushi_dashboard.components.waiting import wait
@@ -33,9 +34,7 @@ BARS = 7
 
 def layout(state: AudienceState, data: Dataset) -> Node:
     span = data.sales and data.sales.span
-    periods: Any = (
-        [{"group": kind, "items": names} for kind, names in span.named_within().items()] if span else []
-    )
+    periods: Any = period_options(span, None) if span else []
     earlier = dmc.Select(
         label="Against the period",
         placeholder="The same" if data.scope.period else "Choose a period above first",
@@ -110,7 +109,7 @@ def findings(state: AudienceState) -> Node:
         for title, verdict in (("More common here", MORE), ("Less common here", LESS))
         if (traits := found.telling(verdict).head(BARS)).height
     ]
-    averages = [_average(row) for row in found.averages.iter_rows(named=True)]
+    averages = [_average(state.dataset(), row) for row in found.averages.iter_rows(named=True)]
     return html.Div(
         [
             html.P(found.summary()),
@@ -179,13 +178,13 @@ def _bars(traits: pl.DataFrame, sides: tuple[str, str]) -> dict[str, Any]:
     )
 
 
-def _average(row: dict[str, Any]) -> Node:
+def _average(data: Dataset, row: dict[str, Any]) -> Node:
     is_rate = row["kind"] == "outcome"
     verdict = {MORE: "higher", LESS: "lower"}.get(row["verdict"], row["verdict"])
-    caption = heading(row["name"], is_rate)
-    return stat(
-        written(row["mean"], is_rate), caption, f"against {written(row['other_mean'], is_rate)}: {verdict}"
+    ours, theirs = (
+        written(row[side], is_rate, currency_of(data, row["name"])) for side in ("mean", "other_mean")
     )
+    return stat(ours, heading(row["name"], is_rate), f"against {theirs}: {verdict}")
 
 
 @page.view(

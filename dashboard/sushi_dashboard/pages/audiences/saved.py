@@ -131,7 +131,7 @@ def delete(state: AudienceState, _clicks: int) -> None:
 @page.routes.get(DEFINITION)
 def definition() -> flask.Response:
     """For `sushi audience --definition`. It names traits, and no customer."""
-    audience = AudienceState.from_query(flask.request.query_string.decode(errors="replace")).audience()
+    audience = AudienceState.from_request().audience()
     response = flask.Response(audience.model_dump_json(), mimetype="application/json")
     response.headers.set("Content-Disposition", "attachment", filename="audience.json")
     return response

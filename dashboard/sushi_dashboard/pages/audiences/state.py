@@ -7,7 +7,7 @@ from sushi.insights.audiences.conditions import Computed
 from sushi.insights.audiences.definition import Audience
 from sushi.insights.audiences.members import example_audience
 from sushi.sales.dataset import Dataset
-from sushi_dashboard.components.lists import ListState
+from sushi_dashboard.components.list_form import ControlledListState
 from sushi_dashboard.components.page import Page
 from sushi_dashboard.components.waiting import wait
 from sushi_dashboard.services import jobs
@@ -19,16 +19,13 @@ T = TypeVar("T")
 OVERLAPPED_AT_FIRST = 4
 
 
-class AudienceState(ListState):
+class AudienceState(ControlledListState):
     who: str | None = None
     tab: Literal["list", "profile", "overlap"] = "list"
     # The condition whose form is open: a key of `editor.subjects`, or a position
     new: str | None = None
     edit: int | None = None
     # The download
-    control: float = 0
-    """In percent."""
-    seed: int = 1
     part: int | None = None
     listed: tuple[str, ...] = ()
     """In a download's address: the audiences as the page described them, whatever was saved since."""

@@ -339,7 +339,7 @@ def lists(state: CampaignState) -> Node:
 
 @page.routes.get(ROUTE)
 def send() -> flask.Response:
-    state = CampaignState.from_query(flask.request.query_string.decode(errors="replace"))
+    state = CampaignState.from_request()
     listed = release_campaign(
         state.source_ref(), state.chosen() or "", state.part, state.list_settings(), state.file
     )

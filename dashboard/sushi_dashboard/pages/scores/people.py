@@ -97,7 +97,7 @@ def listed(state: ScoreState) -> Node:
 @page.routes.get(ROUTE)
 def send() -> flask.Response:
     require("editor")
-    state = ScoreState.from_query(flask.request.query_string.decode(errors="replace"))
+    state = ScoreState.from_request()
     if isinstance(found := state.scores(), str):
         raise SushiError(found)
     frame = found.take(_rows(found, state.sort, state.blank, state.top))

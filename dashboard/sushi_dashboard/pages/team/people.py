@@ -1,13 +1,12 @@
 """Who is in the team. Administrators invite, change roles and remove."""
 
-from typing import Any
-
 import dash_mantine_components as dmc
 from dash import Input, State, set_props
 
 from sushi.errors import SushiError
 from sushi.wording import moment
 from sushi_dashboard.components.blocks import aria, button, card, notice
+from sushi_dashboard.components.controls import choices_of
 from sushi_dashboard.components.markup import Node
 from sushi_dashboard.components.page import go, refresh, toast
 from sushi_dashboard.components.tables import Column, Row, table
@@ -154,7 +153,7 @@ def _invitation_question(invitation: Row) -> Node:
 
 
 def _role_picker(name: str, label: str, role: str) -> Node:
-    data: Any = [{"value": value, "label": title} for value, title in ROLES.items()]
+    data = choices_of(ROLES)
     return dmc.Select(id=name, label=label, data=data, value=role, allowDeselect=False, w=160)
 
 
