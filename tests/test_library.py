@@ -1,17 +1,21 @@
 """The public names: the manual lists them all and truly, results show themselves, and types reach users."""
 
+import html
 import inspect
+import pickle
 import re
 import subprocess
 import sys
 from pathlib import Path
 from typing import get_args, get_type_hints
 
+import numpy as np
 import polars as pl
 import pytest
 import typer
 
 import sushi
+from sushi.wording import notebook_table
 from sushi_dashboard.command import app
 
 ROOT = Path(__file__).resolve().parents[1]
@@ -59,6 +63,54 @@ def test_a_data_set_is_a_frame_and_shows_no_ids():
     assert "<table" in data._repr_html_() and "cyd" not in data._repr_html_()
     shown = sushi.mine(data, min_count=1)._repr_html_()
     assert shown.index("tea") < shown.index("jam")
+
+
+def test_a_table_has_whole_names_and_says_what_it_leaves_out():
+    name = "<b>A name that is a good deal longer than thirty letters"
+    frame = pl.DataFrame(
+        {"items": [[name, "tea"]] * 20, "revenue": 1234567.8, "share": 0.125, "margin": None}
+    )
+    shown = notebook_table("$1 or $2", frame)
+    for text in (f"{html.escape(name)} + tea", ">1,234,568<", ">0.125<", "first 15 of 20 rows"):
+        assert text in shown
+    assert shown.count("<tr>") == 16 and "margin" not in shown
+
+
+@pytest.fixture(scope="module")
+def shop():
+    return sushi.load("example:shop")
+
+
+@pytest.mark.parametrize(
+    ("slip", "answer"),
+    [
+        (
+            lambda _: sushi.overview(pl.DataFrame()),
+            "“data” takes a Dataset, not a DataFrame. Get .* sushi.load",
+        ),
+        (lambda shop: sushi.summarize(shop), "takes Itemsets, not a Dataset. Get that from sushi.mine"),
+        (lambda shop: sushi.scores(shop, "responded"), "“days” takes a number, not 'responded'"),
+        (lambda shop: sushi.customers(shop, "Baby"), "takes an Audience, not 'Baby'"),
+        (lambda shop: sushi.profile(shop, sushi.personas(shop, k=1)[0]), r"Pass its \.audience"),
+        (lambda shop: sushi.define_audience(shop, outcomes={"bought": "no"}), "True or False .*, not 'no'"),
+        (lambda shop: sushi.define_audience(shop, top=("Revenue", 9)), r"takes \(a number, text\)"),
+        (lambda shop: sushi.customers(shop, sushi.Audience(), suppress=shop.to_frame()), "takes a list"),
+        (lambda _: sushi.load("example:shop", date_order="DMY"), "takes 'dmy', 'mdy' or 'ymd'"),
+        (lambda shop: sushi.load(shop), "Give a file's path"),
+        (lambda shop: sushi.segments(shop, kind="stage").audience(9), "no segment “9”"),
+    ],
+)
+def test_a_slip_gets_a_plain_answer(shop, slip, answer):
+    with pytest.raises(sushi.SushiError, match=answer):
+        slip(shop)
+
+
+def test_one_name_or_audience_stands_for_a_list_of_one(shop):
+    parents = sushi.bought(shop, "Baby", days=np.int64(90))
+    assert sushi.customers(shop, parents, columns="email").columns == ["customer", "email"]
+    assert sushi.define_audience(shop, among=parents) == sushi.define_audience(shop, among=[parents])
+    assert "days=90" in repr(parents) and "spend" not in repr(parents)
+    assert pickle.loads(pickle.dumps(sushi.bought)) is sushi.bought
 
 
 def test_mypy_sees_the_types_from_outside(tmp_path):

@@ -1,8 +1,19 @@
 """Find the frequent patterns in customer or basket data at every level, summarise them, and act on them."""
 
+import typing as _typing
+
 import lazy_loader
 
 __version__ = "0.2.0"
 
 # So that `import sushi` and `sushi --help` do not wait for Numba.
-__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
+_imported, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
+
+
+def __getattr__(name: str) -> _typing.Any:
+    found = _imported(name)
+    if not isinstance(found, type):
+        from sushi.arguments import checked
+
+        found = globals()[name] = checked(found)
+    return found

@@ -1,5 +1,6 @@
 """The base of settings that users write: immutable, hashable, and refused with one plain message."""
 
+from collections.abc import Iterable
 from typing import Any
 
 from pydantic import BaseModel, ConfigDict, ValidationError
@@ -9,6 +10,10 @@ from sushi.errors import SushiError
 
 class Frozen(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True)
+
+    def __repr_args__(self) -> Iterable[tuple[str | None, Any]]:
+        """Only what differs from the defaults."""
+        return [(name, value) for name, value in self if value != type(self).model_fields[name].default]
 
     def __init__(self, **values: Any) -> None:
         try:

@@ -2,11 +2,12 @@
 
 import datetime as dt
 import html
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 PLOTLY_ESCAPES = (("&", "&amp;"), ("<", "&lt;"), (">", "&gt;"), ("%{", "&#37;{"))
 """In this order. The treemap is sent them, since it can escape its labels only once it has wrapped them."""
+NOTEBOOK_ROWS = 15
 
 
 def plural(noun: str) -> str:
@@ -88,9 +89,49 @@ def listed(words: Iterable[str], joint: str = "and") -> str:
     return f"{', '.join(first)} {joint} {last}" if first else last
 
 
-def notebook_table(caption: str, frame: Any) -> str:
-    """A result's `_repr_html_`: one sentence above a Polars frame."""
-    return f"<p>{html.escape(caption)}</p>{frame._repr_html_() if len(frame) else ''}"
+def notebook_table(caption: str, frame: Any, rows: int | None = None) -> str:
+    """A result's `_repr_html_`: a sentence above the first rows of a Polars frame, or of so many `rows`.
+
+    The frame's own display would put names in quotes and cut them short.
+    """
+    shown, rows = frame.head(NOTEBOOK_ROWS), rows or len(frame)
+    columns = [column for column in shown if column.null_count() < len(column)]
+    lines = zip(*([column.name, *_written(column)] for column in columns), strict=True)
+    table = html_table(lines, [column.dtype.is_numeric() for column in columns]) if columns else ""
+    more = f"<p>The first {len(shown)} of {rows:,} rows.</p>" * (rows > len(shown))
+    # Without these classes, a notebook takes the text between two dollar signs for a formula.
+    return f'<div class="tex2jax_ignore mathjax_ignore"><p>{html.escape(caption)}</p>{table}{more}</div>'
+
+
+def _written(column: Any) -> list[str]:
+    """Large amounts in whole units, small ones and shares with enough digits to tell them apart."""
+    largest = column.filter(column.is_finite()).abs().max() or 0 if column.dtype.is_float() else 0
+    form = ",.0f" if largest >= 1000 else ",.2f" if largest > 1 else ".3f" if largest >= 0.01 else ".2g"
+
+    def write(cell: Any) -> str:
+        if isinstance(cell, list):
+            return " + ".join(map(str, cell))
+        if type(cell) in (int, float):
+            return format(cell, form if isinstance(cell, float) else ",")
+        return "" if cell is None else str(cell)
+
+    return [write(cell) for cell in column.to_list()]
+
+
+def html_table(lines: Iterable[Iterable[str]], are_figures: Sequence[bool] = ()) -> str:
+    """The first line has the headings. Unless told otherwise, all columns but the first hold figures."""
+
+    def row(tag: str, texts: Iterable[str]) -> str:
+        cells = []
+        for place, text in enumerate(texts):
+            is_figure = are_figures[place] if are_figures else place > 0
+            style = "text-align: right; white-space: nowrap" if is_figure else "text-align: left"
+            cells.append(f'<{tag} style="{style}">{html.escape(text)}</{tag}>')
+        return f"<tr>{''.join(cells)}</tr>"
+
+    headings, *body = lines
+    rows = "".join(row("td", line) for line in body)
+    return f"<table><thead>{row('th', headings)}</thead><tbody>{rows}</tbody></table>"
 
 
 def plotly_literal(text: str) -> str:

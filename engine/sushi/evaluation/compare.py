@@ -23,12 +23,11 @@ from sushi.summaries.baselines import BASELINES
 from sushi.summaries.forest import NEEDS_TRANSACTIONS, Forest, build_forest
 from sushi.summaries.hsummary import HSummary
 from sushi.summaries.metrics import METRICS, Metrics, Reading, Scores, measure
-from sushi.summaries.notebook import html_table
 from sushi.summaries.settings import DEFAULT_K, SummarySettings, checked_k
 from sushi.summaries.strategies import STRATEGIES
 from sushi.summaries.summary import Summary
 from sushi.surprise.choosing import MAX_PERSONAS, choose_personas, explained_bits, reach
-from sushi.wording import counted, duration, percent
+from sushi.wording import counted, duration, html_table, percent
 
 PERSONAS = "personas"
 METHODS = {
@@ -131,7 +130,7 @@ class Comparison:
             else [METHODS[entry.strategy], *(READINGS[key].text(entry.reading(key)) for key in keys)]
             for entry in self.entries
         ]
-        table = html_table(["Method", *(READINGS[key].title for key in keys)], rows)
+        table = html_table([["Method", *(READINGS[key].title for key in keys)], *rows])
         return f"<p>{html.escape(self.trade_off())}</p>{table}"
 
 
@@ -153,8 +152,6 @@ def compare(
     Telling, personas, explained bits and reach need the `data`, by default what the itemsets were mined from.
     Without `methods` all are listed, but "all-pairs" is run only on a few thousand itemsets.
     """
-    if not isinstance(itemsets, Itemsets):
-        raise SushiError("compare takes itemsets: pass the data through sushi.mine first.")
     settings, k = SummarySettings(lam=lam, weights=weights or Weights()), checked_k(k)
     lattice, memory = build_lattice(itemsets), psutil.virtual_memory().available
     data = itemsets.data if data is None else data

@@ -23,8 +23,7 @@ from sushi.mining.threshold import as_arguments, given_count, why_empty
 from sushi.sales.dataset import Dataset
 from sushi.summaries.forest import Forest, build_forest
 from sushi.summaries.metrics import METRICS
-from sushi.summaries.notebook import html_table
-from sushi.wording import counted, percent
+from sushi.wording import counted, html_table, percent
 
 Point = dict[str, Any]
 Data = Dataset | Itemsets
@@ -103,7 +102,7 @@ class Sweep:
             [*(str(point[name]) for name in settings), *(m.text(point[key]) for key, m in METRICS.items())]
             for point in front.to_dicts()
         )
-        table = html_table([*settings, *(metric.title for metric in METRICS.values())], rows)
+        table = html_table([[*settings, *(metric.title for metric in METRICS.values())], *rows])
         caption = f"On the front: {front.height:,} of {len(self.points):,} points. to_frame() has them all."
         return f"<p>{html.escape(self.sentence())}</p><p>{caption}</p>{table}"
 
@@ -143,8 +142,6 @@ def sweep(
         feature_weights: The weights to try, by the name of a feature.
         threads: By default, as many as help.
     """
-    if not isinstance(data, Dataset | Itemsets):
-        raise SushiError(f"A sweep takes what sushi.load or sushi.mine returns, not a {type(data).__name__}.")
     grid = grid or Grid(
         strategies=strategies,
         lambdas=lambdas,

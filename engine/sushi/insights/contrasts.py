@@ -47,8 +47,12 @@ class Contrast:
     def to_frame(self) -> pl.DataFrame:
         return self.traits.drop("item")
 
+    def __repr__(self) -> str:
+        return "\n  ".join([self.summary(), *self.sentences()])
+
     def _repr_html_(self) -> str:
-        return wording.notebook_table(self.summary(), self.telling().drop("item", "telling"))
+        shown = self.telling().drop("item", "telling", "feature", "level")
+        return wording.notebook_table(self.summary(), shown)
 
     def summary(self) -> str:
         shared = f" The {self.shared:,} in both count with the smaller group." if self.shared else ""

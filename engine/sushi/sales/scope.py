@@ -12,7 +12,7 @@ from sushi.sales.lines import date_of, day_number
 Unit = Literal["order", "customer", "own"]
 """A description's "own" unit is an id that is neither order nor customer, or else the row."""
 
-_PERIOD = re.compile(r"(\d{4})(?:-Q([1-4])|-(\d\d)(?:-(\d\d))?)?", re.IGNORECASE)
+_PERIOD = re.compile(r"(\d{4})(?:-?Q([1-4])|-(\d\d)(?:-(\d\d))?)?", re.IGNORECASE)
 
 
 class Period(NamedTuple):

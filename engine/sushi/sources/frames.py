@@ -117,7 +117,7 @@ def lazy_frame(frame: Any) -> pl.LazyFrame:
         return frame.lazy()
     if not type(frame).__module__.startswith("pandas") or not hasattr(frame, "columns"):
         raise SushiError(
-            f"A {type(frame).__name__} is no table. Give a file's path, or a pandas or Polars frame."
+            f"Give a file's path, or a pandas or Polars frame. This is of the type {type(frame).__name__}."
         )
     if any(name is not None and name not in frame.columns for name in frame.index.names):
         frame = frame.reset_index()

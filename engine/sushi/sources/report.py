@@ -94,6 +94,9 @@ class ImportReport:
     """What was decided for the user, where the description was inferred."""
     statuses: tuple[Status, ...] = ()
 
+    def __repr__(self) -> str:
+        return "\n".join(self.notes()) or "Every row was read as described."
+
     def notes(self) -> list[str]:
         """All that the user should be told, a sentence each."""
         notes = [*self.assumptions]

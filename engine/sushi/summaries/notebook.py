@@ -1,6 +1,5 @@
 """An h-summary in a notebook: its metrics and clusters as a table, and as a treemap."""
 
-import html
 from collections.abc import Iterable
 from textwrap import wrap
 from typing import TYPE_CHECKING
@@ -28,17 +27,6 @@ def _supports(hsummary: Cut, counts: Iterable[int]) -> list[str]:
     return [wording.counted(count, itemsets.unit) for count in counts]
 
 
-def _row(tag: str, name: str, *figures: str) -> str:
-    cells = "".join(f'<{tag} style="white-space: nowrap">{html.escape(text)}</{tag}>' for text in figures)
-    return f'<tr><{tag} style="text-align: left">{html.escape(name)}</{tag}>{cells}</tr>'
-
-
-def html_table(headings: Iterable[str], rows: Iterable[Iterable[str]]) -> str:
-    """Each row is a name and its figures. A frame's own display would cut the names short."""
-    body = "".join(_row("td", *row) for row in rows)
-    return f"<table><thead>{_row('th', *headings)}</thead><tbody>{body}</tbody></table>"
-
-
 def _title(hsummary: Cut) -> str:
     patterns = wording.counted(hsummary.forest.n_leaves, "pattern")
     whole = f"{patterns} in {wording.counted(len(hsummary), 'cluster')}"
@@ -58,7 +46,7 @@ def as_html(hsummary: Cut) -> str:
             strict=True,
         )
     ]
-    table = html_table(("Cluster", "Patterns", "Support", "Cohesion"), rows)
+    table = wording.html_table([("Cluster", "Patterns", "Support", "Cohesion"), *rows])
     return f"<p><b>{_title(hsummary)}</b><br>{hsummary.metrics_line()}</p>{table}"
 
 

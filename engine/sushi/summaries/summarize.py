@@ -1,6 +1,5 @@
 """From itemsets to an h-summary."""
 
-from sushi.errors import SushiError
 from sushi.lattice.containment import build_lattice
 from sushi.lattice.filters import Filter
 from sushi.lattice.relevance import Weights
@@ -23,8 +22,6 @@ def summarize(
     `strategy` is "medoid", "medoid-exact", "top", "bottom" or "telling".
     `lam` weighs shared customers (1) against shared traits (0). `where` selects the itemsets to cluster.
     """
-    if not isinstance(itemsets, Itemsets):
-        raise SushiError("summarize takes itemsets: pass the data through sushi.mine first.")
     settings = SummarySettings(
         strategy=strategy, lam=lam, weights=weights or Weights(), where=where or Filter()
     )

@@ -140,6 +140,8 @@ class Audience(Frozen):
         return base64.urlsafe_b64encode(packed).decode().rstrip("=")
 
     def __and__(self, other: "Audience") -> "Audience":
+        if not isinstance(other, Audience):
+            return NotImplemented
         return Audience(name=self.name, conditions=self.conditions + other.conditions)
 
     def replacing(self, place: int, condition: AnyCondition | None) -> "Audience":

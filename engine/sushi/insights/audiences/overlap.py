@@ -54,9 +54,11 @@ class Overlap:
             {"audience": self.names, **{name: self.counts @ c for name, c in columns.items()}}
         )
 
+    def __repr__(self) -> str:
+        return f"<Together they reach {self.reach:,}, of whom {self.in_several:,} are in more than one.>"
+
     def _repr_html_(self) -> str:
-        caption = f"Together they reach {self.reach:,}, of whom {self.in_several:,} are in more than one."
-        return wording.notebook_table(caption, self.to_frame())
+        return wording.notebook_table(repr(self)[1:-1], self.to_frame())
 
 
 def overlap(data: Dataset, audiences: Sequence[Audience]) -> Overlap:

@@ -74,6 +74,11 @@ class Backtest:
     def auc(self) -> float:
         return self.ranking.auc
 
+    def __repr__(self) -> str:
+        shares = f"{self.predicted:.1%} predicted, {self.actual:.1%} actual"
+        rival = f"{self.rival_name}: {self.rival.auc:.3f}"
+        return f"<Test on {self.tested:,}: AUC {self.auc:.3f} ({rival}), {shares}>"
+
     @property
     def is_informative(self) -> bool:
         """Whether it ranks clearly better than chance. Folds share their flukes, which doubles the noise."""

@@ -91,6 +91,9 @@ class Outcomes:
     """Those who do not have the outcome; everyone, for a measure."""
     currency: str | None = None
 
+    def __getitem__(self, position: int) -> Group:
+        return self.groups[position]
+
     def not_yet(self, group: Group) -> Audience:
         """A group, less those who already have the outcome."""
         return group.audience & self.lacking
@@ -113,7 +116,11 @@ class Outcomes:
         return "\n".join([f"{self.name}: {self.write(self.overall)} overall", *lines])
 
     def _repr_html_(self) -> str:
-        return self.to_frame()._repr_html_()
+        caption = (
+            f"{self.name}: {self.write(self.overall)} overall. {'' if self.groups else self.why_empty()}"
+        )
+        left_out = (f"“{name}” is left out: {self.why_left_out(name)}." for name in self.left_out)
+        return wording.notebook_table(" ".join([caption, *left_out]), self.to_frame())
 
     def sentence(self, group: Group) -> str:
         """As in "Month: March: 52% against 12% overall, 4.4 times as likely; …"."""

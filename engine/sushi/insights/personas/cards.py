@@ -70,6 +70,9 @@ class Persona(NamedTuple):
     averages: tuple[Average, ...]
     """Like the differences, against the others of the group that it was found within."""
 
+    def __repr__(self) -> str:
+        return f"<Persona of {self.count:,}: {', '.join(self.traits)}>"
+
     @property
     def is_big(self) -> bool:
         """Whether its members have many more items than others, which alone makes many traits commoner."""

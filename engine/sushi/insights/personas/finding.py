@@ -87,8 +87,6 @@ def personas(
         swaps: Whether to improve on the greedy choice.
         within: Look only among these, such as a persona's audience.
     """
-    if not isinstance(data, Dataset):
-        raise SushiError("Personas need the transactions: give them the data set, and the itemsets second.")
     settings = PersonaSettings(
         k=k,
         min_support=min_support,

@@ -12,7 +12,7 @@ from sushi.compiled.arrays import Floats, Positions
 from sushi.insights.rules.measures import Measures
 from sushi.insights.rules.splits import Splits
 from sushi.mining.itemsets import Itemsets
-from sushi.wording import notebook_table
+from sushi.wording import NOTEBOOK_ROWS, listed, notebook_table
 
 
 class Flaw(IntFlag):
@@ -88,7 +88,13 @@ class Rules:
         return (self.itemsets.counts[self.splits.whole] - self.expected) * spend[self.splits.consequent]
 
     def _repr_html_(self) -> str:
-        return notebook_table(repr(self).strip("<>"), self.take(slice(20)).to_frame())
+        from sushi.insights.rules.sentences import HIDDEN_WORDS
+
+        hidden = listed(f"{count:,} {HIDDEN_WORDS[flaw]}" for flaw, count in self.hidden)
+        caption = repr(self)[1:-1] + (f". Hidden: {hidden}." if hidden else ".")
+        shown = self.take(slice(NOTEBOOK_ROWS)).to_frame()
+        figures = ("count", "confidence", "lift", "adjusted_lift", "extra_revenue")
+        return notebook_table(caption, shown.select("antecedents", "consequents", *figures), len(self))
 
     def take(self, chosen: np.ndarray | slice) -> "Rules":
         """The rules at these positions, in that order."""

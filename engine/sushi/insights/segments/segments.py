@@ -67,6 +67,9 @@ class Segment(NamedTuple):
     meaning: str = ""
     """For a stage, who is in it."""
 
+    def __repr__(self) -> str:
+        return f"<Segment of {self.count:,}: {self.name}>"
+
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Segments:
@@ -114,9 +117,9 @@ class Segments:
 
     def audience(self, segment: int | str) -> Audience:
         """A segment, by position or by name, as a definition that holds for next month's customers too."""
-        if isinstance(segment, str) and segment not in self.names:
+        if segment not in (*self.names, *range(-len(self), len(self))):
             raise SushiError(f"There is no segment “{segment}”. Choose from: {'; '.join(self.names)}.")
-        place = self.names.index(segment) if isinstance(segment, str) else segment
+        place = self.names.index(segment) if isinstance(segment, str) else segment % len(self)
         if found := self.segmentation:
             condition = taste_condition(found if self.is_portable else found.recipe, self.names, place)
         else:
@@ -232,8 +235,6 @@ def segments(
         level: The level of the goods that tastes are told from; by default one like the category.
         using: A stored segmentation, or its file, to assign these customers to in place of finding a new one.
     """
-    if kind not in (None, "taste", "stage"):
-        raise SushiError(f"Segments go by “taste” or by “stage”, not by “{kind}”.")
     if using is not None and kind == "stage":
         raise SushiError("A stored segmentation holds tastes. Stages need none: they follow from the dates.")
     if using is None and (kind or usual_kind(data)) == "stage":

@@ -79,9 +79,9 @@ def typed_frame(source: Source) -> pl.DataFrame | None:
 
 
 def _columns(frame: Source) -> list[str]:
-    return (
-        frame.collect_schema().names() if isinstance(frame, pl.LazyFrame) else list(map(str, frame.columns))
-    )
+    if isinstance(frame, pl.LazyFrame):
+        return frame.collect_schema().names()
+    return list(map(str, getattr(frame, "columns", ())))
 
 
 def _first_of(wanted: Iterable[str], names: list[str]) -> str | None:

@@ -112,7 +112,7 @@ def test_bad_settings_are_refused(mall):
     ]:
         with pytest.raises(SushiError, match=message):
             sushi.personas(mall, **settings)
-    with pytest.raises(SushiError, match="need the transactions"):
+    with pytest.raises(SushiError, match="takes a Dataset, not Itemsets"):
         sushi.personas(sushi.mine(mall))
 
 

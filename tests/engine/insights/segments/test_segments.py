@@ -197,7 +197,7 @@ def test_tiny_data_gives_everyone_one_segment_or_a_refusal(seed, k):
     ("asked", "why"),
     [
         ({"k": 0}, "from 1 to 30"),
-        ({"kind": "age"}, "by “taste” or by “stage”"),
+        ({"kind": "age"}, "takes 'taste' or 'stage'"),
         ({"level": "aisle"}, "Choose from: department"),
         ({"using": __file__}, "not a stored segmentation"),
         ({"using": "nowhere.json"}, "Cannot read"),
