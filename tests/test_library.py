@@ -13,6 +13,7 @@ import numpy as np
 import polars as pl
 import pytest
 import typer
+from typer.testing import CliRunner
 
 import sushi
 from sushi.wording import notebook_table
@@ -29,6 +30,13 @@ def test_the_manual_has_every_public_name_and_command():
     assert {*CALLS, *TYPES} == set(sushi.__all__)
     listed = re.findall(r"^\| `sushi ([\w-]+)", (ROOT / "docs/reference.md").read_text(), re.MULTILINE)
     assert set(listed) == set(typer.main.get_command(app).commands)
+
+
+def test_help_stands_under_headings_and_is_not_cut_short():
+    commands, options = (CliRunner().invoke(app, [*name, "--help"]).output for name in ([], ["scores"]))
+    assert commands.index("To act:") < commands.index("goes-with") < commands.index("To study patterns:")
+    assert "...\n" not in commands.partition("\n")[2]
+    assert options.index("--days") < options.index("Which column holds what") < options.index("--customer")
 
 
 def test_the_parameters_that_it_names_exist():

@@ -4,18 +4,24 @@ import atexit
 import gc
 import sys
 
-from sushi.cli.app import app, run
+from sushi.cli.app import add_commands, run
+from sushi.cli.app import app as app
 from sushi_dashboard.commands import backup, connect, importing, invite, refresh, serve
 
-app.command("serve")(serve.command)
-app.command("import")(importing.command)
-app.command("versions")(importing.versions)
-app.command("refresh")(refresh.command)
-app.command("schedule")(refresh.schedule)
-app.command("connect")(connect.command)
-app.command("invite")(invite.command)
-app.command("backup")(backup.backup)
-app.command("restore")(backup.restore)
+add_commands(
+    "To run an installation",
+    {
+        "serve": serve.command,
+        "import": importing.command,
+        "versions": importing.versions,
+        "connect": connect.command,
+        "refresh": refresh.command,
+        "schedule": refresh.schedule,
+        "invite": invite.command,
+        "backup": backup.backup,
+        "restore": backup.restore,
+    },
+)
 
 
 def main() -> None:

@@ -3,6 +3,7 @@
 import copy
 import io
 import sys
+from collections.abc import Callable
 
 import typer
 
@@ -24,33 +25,58 @@ from sushi.cli import (
     summarize,
     sweep,
 )
+from sushi.cli.help import Command, Commands
 from sushi.cli.output import say, showing_progress
 from sushi.errors import SushiError
 
 app = typer.Typer(
     name="sushi",
-    help="Find the frequent patterns in customer or basket data, summarise them, and act on them.",
+    help="Learn from your sales what changed, who your customers are, whom to contact and what to offer.",
+    epilog="Try `sushi overview example:shop`. Each command has its own --help.",
     add_completion=False,
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
+    cls=Commands,
 )
-app.command("overview")(overview.command)
-app.command("changes")(changes.command)
-app.command("mine")(mine.command)
-app.command("summarize")(summarize.command)
-app.command("compare")(compare.command)
-app.command("sweep")(sweep.command)
-app.command("rules")(rules.command)
-app.command("goes-with")(rules.goes_with_command)
-app.command("scores")(scores.command)
-app.command("offers")(offers.command)
-app.command("personas")(personas.command)
-app.command("segments")(segments.command)
-app.command("report")(report.command)
-app.command("audience")(audience.command)
-app.command("campaign")(campaign.command)
-app.command("profile")(profile.command)
-app.command("outcomes")(outcomes.command)
+
+
+def add_commands(heading: str, commands: dict[str, Callable[..., None]]) -> None:
+    for name, command in commands.items():
+        app.command(name, cls=Command, rich_help_panel=heading)(command)
+
+
+add_commands(
+    "To understand",
+    {
+        "overview": overview.command,
+        "changes": changes.command,
+        "personas": personas.command,
+        "segments": segments.command,
+        "outcomes": outcomes.command,
+        "profile": profile.command,
+        "report": report.command,
+    },
+)
+add_commands(
+    "To act",
+    {
+        "audience": audience.command,
+        "scores": scores.command,
+        "offers": offers.command,
+        "rules": rules.command,
+        "goes-with": rules.goes_with_command,
+        "campaign": campaign.command,
+    },
+)
+add_commands(
+    "To study patterns",
+    {
+        "mine": mine.command,
+        "summarize": summarize.command,
+        "compare": compare.command,
+        "sweep": sweep.command,
+    },
+)
 
 
 def _narrowed_to(arguments: list[str]) -> typer.Typer:
