@@ -216,9 +216,12 @@ def forecast_buying(sales: Sales, span: Period, days: int, customers: Positions)
     require_history(span, days)
     visits = Visits.of(sales, span)
     progress.report("Testing on the latest days", 0.1)
-    backtest = _backtest(visits, span, days, sales.has_money)
+    habits = Habits.at(visits, *span)
+    is_listed = np.isin(habits.customers, customers)
+    away = np.inf if is_listed.all() else habits.recency[is_listed].max(initial=0)
+    backtest = _backtest(visits, span, days, sales.has_money, away)
     progress.report("Scoring customers", 0.55)
-    forecaster, habits = Forecaster.fit(visits, span.first, span.last, days), Habits.at(visits, *span)
+    forecaster = Forecaster.fit(visits, span.first, span.last, days)
     chance, spend = forecaster.predict(habits)
     figures = pl.DataFrame({"chance": chance})
     if sales.has_money:
@@ -235,13 +238,17 @@ def forecast_buying(sales: Sales, span: Period, days: int, customers: Positions)
     return Buying(pl.concat([figures, blank])[place[customers]], reasons.take(place[customers]), backtest)
 
 
-def _backtest(visits: Visits, span: Period, days: int, has_money: bool) -> Backtest:
+def _backtest(visits: Visits, span: Period, days: int, has_money: bool, away: float) -> Backtest:
+    """A period's customers bought lately, so the test is of those who had been `away` no longer than they."""
     cut = span.last - days
     forecaster = Forecaster.fit(visits, span.first, cut, days)
     habits, bought, spent = _Lesson.at(visits, span.first, days, cut)
     _require_both(bought, f"in the last {counted(days, 'day')}")
     chance, spend = forecaster.predict(habits)
-    backtest = replace(Backtest.of(chance, bought, "RFM", habits.rfm()), period=after(cut, days))
+    rival, is_like = habits.rfm(), habits.recency <= away
+    if min((is_like & bought).sum(), (is_like & ~bought).sum()) >= FEWEST_OF_EACH:
+        chance, spend, bought, spent, rival = (a[is_like] for a in (chance, spend, bought, spent, rival))
+    backtest = replace(Backtest.of(chance, bought, "RFM", rival), period=after(cut, days))
     if not has_money:
         return backtest
     return replace(backtest, predicted_spend=float(spend.sum()), actual_spend=float(spent.sum()))

@@ -49,6 +49,13 @@ def test_nothing_after_a_periods_end_reaches_the_fit(lines):
     assert_frame_equal(*(sushi.scores(data, 30).to_frame() for data in (cut_short, seen_from)))
 
 
+def test_a_periods_scores_are_tested_on_customers_who_had_bought_as_lately(lines):
+    test = sushi.scores(loaded(lines).by(period=f"{day(260)}..{day(299)}"), 60).backtest
+    lately = set(lines.filter(pl.col("day").is_between(day(200), day(239)))["customer"])
+    again = lately & set(lines.filter(pl.col("day") >= day(240))["customer"])
+    assert (test.tested, test.actual) == (len(lately), pytest.approx(len(again) / len(lately)))
+
+
 def test_reasons_and_value_at_risk_agree_with_a_plain_count(lines, found):
     plain = lines.group_by("customer").agg(
         ago=(day(299) - pl.max("day")).dt.total_days(),
