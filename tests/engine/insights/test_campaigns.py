@@ -130,6 +130,22 @@ def test_control_groups_are_drawn_anew_and_an_empty_arm_is_refused():
         sushi.plan_campaign(quiet(), few, control=0.001, seed=1)
 
 
+def test_each_campaign_in_a_table_of_who_got_which_can_be_measured():
+    ids = quiet().people().ids
+    got = pl.DataFrame({"customer": [*ids[:300], *ids[200:600]], "mailing": ["May"] * 300 + ["July"] * 400})
+    toml = f'{SALES}features.mailing = {{ file = "got", column = "mailing" }}'
+    data = build_dataset(
+        from_toml(toml.replace('id = "order"', 'id = "customer"')), {"t": quiet_lines(), "got": got}
+    )
+    listed = sushi.campaign(data, people=got.filter(mailing="July"), start=START)
+    assert (
+        sushi.campaign(data, "Mailing: July", start=START)
+        .to_frame()
+        .drop("arm")
+        .equals(listed.to_frame().drop("arm"))
+    )
+
+
 def test_who_was_chosen_is_no_effect_even_when_the_rest_is_called_a_control_group():
     ids = quiet().people().ids
     earlier = spent(quiet_lines(), ids, dt.date(2026, 1, 1), 181)

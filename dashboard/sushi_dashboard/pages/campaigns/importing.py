@@ -36,17 +36,22 @@ def plan_of(state: CampaignState, column: str) -> Plan:
 def form(state: CampaignState) -> list[Node]:
     data, column, refusal = state.dataset(), column_of(state), store.why_read_only()
     columns = arm_columns(data)
-    places = {A_LIST: "A list that I upload"} | {name: f"The column “{name}”" for name in columns}
+    places = {A_LIST: "A list that I upload"} | {
+        name: f"Those with “{name}”" if len(arms) == 1 else f"The column “{name}”"
+        for name, arms in columns.items()
+    }
     name = dmc.TextInput(label="Name", placeholder="Such as Spring mailing", debounce=True)
-    fields = [bound(state, "name", name), select(state, "arm", "Who was in it", places, column or A_LIST)]
+    fields = [
+        bound(state, "name", name),
+        select(state, "arm", "Who was in it", places, column or A_LIST, searchable=True),
+    ]
     if column:
         arms = {arm: arm for arm in columns.get(column, [])}
         options = arms | {NO_CONTROL: "Nobody: compare with the blanks"}
-        fields.append(
-            select(state, "held", "Held back at random", options, likely_control([*arms]) or NO_CONTROL)
-        )
+        held = select(state, "held", "Held back at random", options, likely_control([*arms]) or NO_CONTROL)
+        fields += [held] * (len(arms) > 1)
         action = button("Keep this campaign", "bookmark", True, id={KEEP: 0}, disabled=bool(refusal))
-        advice = "Its results are below. Whoever has a blank was not in it."
+        advice = "Its results are below." + " Whoever has a blank was not in it." * (len(arms) > 1)
     else:
         action = upload_button("Upload the list", UPLOAD, {UPLOADED: 0}, primary=True, disabled=bool(refusal))
         advice = (

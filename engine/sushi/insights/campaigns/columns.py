@@ -9,12 +9,15 @@ import polars as pl
 
 from sushi import wording
 from sushi.errors import SushiError
+from sushi.inference.names import CAMPAIGN
 from sushi.insights.audiences import values
 from sushi.insights.audiences.columns import Level, gather
 from sushi.sales.dataset import Dataset
 from sushi.sales.membership import membership_of, unpack
 from sushi.sources.text import folded
 from sushi.sources.values.flags import parse_flags
+
+MOST_CAMPAIGNS = 500
 
 
 class Readable(NamedTuple):
@@ -28,7 +31,8 @@ class Readable(NamedTuple):
 
 
 def readable_columns(data: Dataset) -> list[Readable]:
-    """The details, the numbers behind bins, and the features without a hierarchy."""
+    """The details, the numbers behind bins, and the features without a hierarchy. Where a table says which
+    campaigns each person got, every campaign is a column."""
     found = [
         Readable(
             c.name, data.origins.get(c.name, ()), type(c.dtype), partial(data.details.get_column, c.name)
@@ -52,6 +56,10 @@ def readable_columns(data: Dataset) -> list[Readable]:
                 found.append(Readable(name, (name,), pl.Boolean, partial(_flags, data, item), item))
         elif len(feature.levels) == 1 and not feature.ordered and is_single[position]:
             found.append(Readable(feature.name, feature.columns, pl.String, partial(_trait, data, position)))
+        elif any(map(CAMPAIGN, (feature.name, *feature.columns))):
+            items = np.flatnonzero(data.catalog.feature == position).tolist()
+            names = {item: data.catalog.label(item) for item in items if len(items) <= MOST_CAMPAIGNS}
+            found += [Readable(n, (n,), pl.String, partial(_contacted, data, i)) for i, n in names.items()]
     return found
 
 
@@ -84,6 +92,10 @@ def _numbers(data: Dataset, column: values.Column) -> pl.Series:
 
 def _flags(data: Dataset, item: int) -> pl.Series:
     return pl.Series(unpack(membership_of(data).item(item), len(data)))
+
+
+def _contacted(data: Dataset, item: int) -> pl.Series:
+    return _flags(data, item).replace_strict({True: "contacted", False: None}, return_dtype=pl.String)
 
 
 def _trait(data: Dataset, feature: int) -> pl.Series:
