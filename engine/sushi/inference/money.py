@@ -465,6 +465,8 @@ def describe_money(plan: Plan) -> None:
         plan.say(
             f"Rows where “{quantity.name}” is zero or less are returns: they give no items, and "
             "are subtracted."
+            if (quantity.numbers < 0).any()
+            else f"Rows where “{quantity.name}” is zero are no purchases, and give no items."
         )
 
 

@@ -22,7 +22,9 @@ _CARRIAGE = (
 )
 _CHARGE = (
     rf"(?i)^(?:(?:(?:standard|express|free|next day) )?(?:{_CARRIAGE})(?: (?:and|&) (?:{_CARRIAGE}))?"
-    r"(?: ?(?:fee|charge|cost|kosten)s?)?|\w+ postage|(?:bank|card|payment|service) (?:fee|charge)s?)$"
+    r"(?: ?(?:fee|charge|cost|kosten)s?)?|\w+ postage"
+    r"|(?:bank|card|payment|service|amazon|ebay|etsy|paypal) (?:fee|charge)s?"
+    r"|discount|manual(?: adjustment)?|(?:\w+ )?(?:bad debt|commission))$"
 )
 
 
