@@ -76,7 +76,12 @@ def files(state: AudienceState) -> tuple[Node, Node]:
         found = wait(jobs.run, contents, source, audiences, settings, rules_for(source))
         lines = [_line(tokens, *each) for each in found]
     planning = state.link(
-        "/campaigns", tab="plan", period=None, among=state.period, who=state.audience().token()
+        "/campaigns",
+        tab="plan",
+        period=None,
+        among=state.period,
+        who=state.audience().token(),
+        control=state.control or None,
     )
     campaign = button("Plan a campaign", "trend", href=planning) if state.tab == "list" else None
     return static(tag("div.stack.audience-files", *lines)), campaign

@@ -23,6 +23,7 @@ from sushi.insights.audiences.conditions import (
 )
 from sushi.insights.audiences.definition import Among, AnyCondition, Audience
 from sushi.insights.audiences.naming import currency_of, is_current, locate
+from sushi.insights.segments.conditions import USUAL
 from sushi.sales.dataset import Dataset
 from sushi.sales.scope import Period
 from sushi_dashboard.components.blocks import aria, button
@@ -30,6 +31,7 @@ from sushi_dashboard.components.controls import bound, choices_of
 from sushi_dashboard.components.items import item_picker, item_tokens
 from sushi_dashboard.components.markup import Node, sets
 from sushi_dashboard.components.page import set_state
+from sushi_dashboard.components.segments import kept_audiences
 from sushi_dashboard.components.state import named_items
 from sushi_dashboard.components.waiting import peek, wait
 from sushi_dashboard.pages.audiences import saved
@@ -47,6 +49,15 @@ def computable(source: SourceRef) -> list[Offered]:
     return computed.offered(load_dataset(source))
 
 
+def _with_kept(state: AudienceState, offered: list[Offered]) -> list[Offered]:
+    """Segments that the team has kept, under its names, take the place of those that are found now."""
+    conditions = (audience.conditions[0] for audience in kept_audiences(state.source_ref()))
+    if not (kept := [c for c in conditions if isinstance(c, Computed) and "names" in dict(c.options)]):
+        return offered
+    usual = Offered(kept[0], tuple(condition.values[0] for condition in kept))
+    return [usual, *(each for each in offered if each.condition.title != USUAL)]
+
+
 def subjects(
     state: AudienceState, data: Dataset, offered: list[Offered]
 ) -> dict[str, dict[str, tuple[str, AnyCondition]]]:
@@ -62,7 +73,8 @@ def subjects(
             f"column:{c.name}": (c.name, Value(column=c, values=[""])) for c in values.group_columns(data)
         },
         "Scores and segments": {
-            f"computed:{o.condition.title}": (o.condition.title, o.condition) for o in offered
+            f"computed:{o.condition.title}": (o.condition.title, o.condition)
+            for o in _with_kept(state, offered)
         },
         "Saved audiences": {
             f"audience:{key}": (other.name, Among(audience=other, saved=key)) for key, other in others.items()
@@ -194,7 +206,7 @@ def _ranked_fields(state: AudienceState, condition: Number | Computed) -> tuple[
     name = condition.title if isinstance(condition, Computed) else condition.column.name
     verbs = f"{name} is", "Is not"
     if isinstance(condition, Computed) and condition.values:
-        offered = wait(jobs.run, computable, state.source_ref())
+        offered = _with_kept(state, wait(jobs.run, computable, state.source_ref()))
         known = (
             o.labels
             for o in offered
