@@ -5,6 +5,7 @@ from typing import Any
 import dash_mantine_components as dmc
 import flask
 from dash import ALL, Input, Output, ctx, html, no_update
+from werkzeug.utils import secure_filename
 
 from sushi.errors import SushiError
 from sushi.export.report.page import default_title, report_html
@@ -126,7 +127,11 @@ def saved_reports(state: ReportState) -> Node:
 @page.routes.get(FILE)
 def report_file() -> flask.Response:
     state = ReportState.from_query(flask.request.query_string.decode(errors="replace"))
-    return flask.Response(html_of(state), mimetype="text/html")
+    response = flask.Response(html_of(state), mimetype="text/html")
+    name = _saved(state.saved).name if state.saved else state.title
+    name = secure_filename(name or f"{state.source_ref().name} {state.period or ''}")[:60] or "report"
+    response.headers.set("Content-Disposition", "inline", filename=f"{name}.html")
+    return response
 
 
 @page.action(Input({"type": SAVE, "id": ALL}, "n_clicks"))

@@ -13,6 +13,9 @@ def job_list(state: PersonaState, unit: str, findings: Findings | None = None) -
     groups = [group.token() for group in findings.groups] if findings else []
     largest, units = next(iter(groups), None), wording.plural(unit)
     has_goods = findings is None or findings.pairings is not None
+    # What goes together is found in baskets, also where the data set counts customers.
+    by = findings.pairings[0].scope.unit if findings and findings.pairings else None
+    by = by if by == "order" and findings and findings.scope.unit == "customer" else state.by
     jobs = [
         (
             "people",
@@ -36,7 +39,7 @@ def job_list(state: PersonaState, unit: str, findings: Findings | None = None) -
             "rules",
             "Cross-sell",
             "What goes with a product, and who lacks it",
-            state.link("/rules", tab="goes-with"),
+            state.link("/rules", tab="goes-with", by=by),
         )
         if has_goods
         else (

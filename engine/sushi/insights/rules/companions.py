@@ -18,6 +18,7 @@ from sushi.sales.dataset import Dataset
 from sushi.sales.membership import membership_of
 
 MOST_TRIED = 30
+SEVERAL = 3
 
 
 def companions(source: Dataset | Itemsets, item: int, goods: Goods | None = None) -> Rules:
@@ -58,7 +59,7 @@ def companions(source: Dataset | Itemsets, item: int, goods: Goods | None = None
 
 def telling_item(source: Dataset | Itemsets) -> int:
     """An item to start from: of those on offer, or else of the finest ones, the commonest that
-    something goes with."""
+    several things go with, or else something."""
     catalog = source.catalog
     goods = actionable_goods(source) if isinstance(source, Dataset) else None
     counts = membership_of(source).counts if isinstance(source, Dataset) else source.item_counts
@@ -66,7 +67,12 @@ def telling_item(source: Dataset | Itemsets) -> int:
         raise SushiError("The data has no items.")
     offered = np.flatnonzero(goods.flags(catalog) if goods else catalog.is_finest)
     commonest = offered[np.argsort(-counts[offered], kind="stable")[:MOST_TRIED]].tolist()
-    return next((item for item in commonest if len(companions(source, item).without())), commonest[0])
+    found = {}
+    for item in commonest:
+        found[item] = len(companions(source, item).without())
+        if found[item] >= SEVERAL:
+            break
+    return max(found, key=found.__getitem__)
 
 
 def _listed_with(itemsets: Itemsets, item: int) -> Counts:

@@ -49,6 +49,18 @@ def test_items_that_rise_each_for_itself_make_no_pair():
         assert changed(seed, later) == {"A": True, "aw": True, "B": True, "bw": True}
 
 
+def test_the_summary_leads_with_what_moved_most_and_not_with_what_is_commonest():
+    rng = np.random.default_rng(0)
+    names = np.array(["bread", "melon", "milk", "soup", "tea"])
+    shares = np.repeat([[0.5, 0.2, 0.6, 0.01, 0.4], [0.6, 0.01, 0.5, 0.15, 0.5]], ORDERS, axis=0)
+    data = from_baskets(
+        " | ".join(" ".join([*names[row], "bag"]) for row in rng.random(shares.shape) < shares)
+    )
+    found = changed_patterns(data, np.arange(2 * ORDERS) >= ORDERS, np.arange(2 * ORDERS))
+    assert len(found) == 5
+    assert found.summary(2).to_frame()["representative"][:2].to_list() == ["melon", "soup"]
+
+
 def test_a_category_that_fades_does_not_bring_its_products_along():
     def later(table, rng):
         table[rng.random(ORDERS) < 0.6, :4] = False
