@@ -83,6 +83,7 @@ def main(arguments: list[str]) -> None:
             "--numprocesses=auto",
             "--maxprocesses=4",
             "--dist=loadfile",
+            "--no-loadscope-reorder",
             *arguments[1:],
         ]
     else:

@@ -12,6 +12,22 @@ settings.register_profile(
 )
 settings.load_profile("seeded")
 
+# The workers and their servers fill the cores already, and OpenBLAS's threads spin while they wait.
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+
+LONGEST = ("test_docs.py", "engine/insights", "engine/spark", "browser", "dashboard/hosting")
+"""In the order in which they start. The first two compile the kernels, before any browser waits for one."""
+
+
+def pytest_collection_modifyitems(items):
+    """The short files come last, so that the workers finish together."""
+
+    def place(item):
+        starts = (item.nodeid.startswith(f"tests/{path}") for path in LONGEST)
+        return [*starts, True].index(True)
+
+    items.sort(key=place)
+
 
 @pytest.fixture(scope="session")
 def shared():
