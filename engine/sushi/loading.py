@@ -99,7 +99,7 @@ def load(
         raise SushiError("The number of transactions can only be given for a file of itemsets.")
     description, tables, assumptions = describe(source, tables=tables, **how)
     data = build_dataset(description, tables)
-    return replace(data, report=replace(data.report, assumptions=assumptions))
+    return data.amended(report=replace(data.report, assumptions=assumptions))
 
 
 def load_on_spark(spark: Any, source: Any, **how: Any) -> "SparkData":

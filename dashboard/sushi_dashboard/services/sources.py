@@ -149,7 +149,7 @@ def _load(source: SourceRef) -> Dataset | Itemsets:
         return Synthetic.parse(source.id).generate()
     fetched = [files.fetch(part) for part in source.parts]
     data = open_built(fetched[0].parent)
-    return replace(data, name=source.name) if isinstance(data, Dataset) else data
+    return data.amended(name=source.name) if isinstance(data, Dataset) else data
 
 
 def _sees_served() -> bool:

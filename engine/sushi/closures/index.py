@@ -5,6 +5,7 @@ parent, a union or a common part follows from the keys at hand. Even 10^12 look-
 meet a false match with a chance below 10^-19, so a hit needs no second check.
 """
 
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -12,6 +13,7 @@ import numpy as np
 from sushi.compiled.arrays import Positions, Words
 from sushi.compiled.jit import helper, kernel
 from sushi.compiled.ragged import Ragged, row
+from sushi.compiled.threads import in_stretches
 
 ABSENT = -1
 
@@ -35,10 +37,11 @@ def empty_index(words: Words, capacity: int) -> ClosureIndex:
     return ClosureIndex(words, np.empty((capacity, 2), np.uint64), slots)
 
 
-def index_rows(rows: Ragged, words: Words) -> ClosureIndex:
+def index_rows(rows: Ragged, words: Words, threads: int = 1) -> ClosureIndex:
     """An index whose entry r is row r."""
     index = empty_index(words, rows.n_rows)
-    _insert_rows(rows, index)
+    in_stretches(partial(_key_rows, rows, index), rows.n_rows, threads)
+    _insert_keys(index)
     return index
 
 
@@ -79,10 +82,15 @@ def insert(index: ClosureIndex, entry: int, low: np.uint64, high: np.uint64) -> 
 
 
 @kernel
-def _insert_rows(rows: Ragged, index: ClosureIndex) -> None:
+def _key_rows(rows: Ragged, index: ClosureIndex, start: int, stop: int) -> None:
+    for entry in range(start, stop):
+        index.keys[entry, 0], index.keys[entry, 1] = key_of(index.words, row(rows, entry))
+
+
+@kernel
+def _insert_keys(index: ClosureIndex) -> None:
     for entry in range(len(index.keys)):
-        low, high = key_of(index.words, row(rows, entry))
-        insert(index, entry, low, high)
+        index.slots[slot_of(index, index.keys[entry, 0], index.keys[entry, 1])] = entry
 
 
 @kernel

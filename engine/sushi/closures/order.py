@@ -1,16 +1,15 @@
 """The order of a list of itemsets: each one's closure, and those that it directly contains."""
 
-from concurrent.futures import ThreadPoolExecutor
-from itertools import pairwise
+from functools import partial
 
-import numba
 import numpy as np
 
 from sushi.closures.index import ABSENT, ClosureIndex, find, index_rows, item_words
 from sushi.closures.irregular import direct_containment
-from sushi.compiled.arrays import Counts, Flags
+from sushi.compiled.arrays import Counts, Flags, Positions
 from sushi.compiled.jit import kernel
 from sushi.compiled.ragged import Ragged, row
+from sushi.compiled.threads import in_stretches, threads_for
 from sushi.sales.catalog import Catalog
 
 _ITEMSETS_PER_THREAD = 15_000
@@ -20,20 +19,20 @@ def order_of(
     items: Ragged, catalog: Catalog, threads: int | None = None
 ) -> tuple[Ragged, ClosureIndex, Ragged]:
     """The closures, their index, and per itemset its parents."""
-    n, closures = items.n_rows, items
-    if len(catalog.parents.values):
-        room = catalog.lineages.lengths() @ np.bincount(items.values, minlength=len(catalog))
-        closures = Ragged(np.zeros(n + 1, np.int64), np.empty(room + 1, np.int32))
-        _close(items, catalog.lineages, np.full(len(catalog), ABSENT, np.int64), closures)
-        closures = Ragged(closures.offsets, closures.values[: closures.offsets[-1]])
-    index = index_rows(closures, item_words(len(catalog)))
-    lengths = items.lengths() * (closures.lengths() > 1)
-    parents = Ragged.from_lengths(lengths, np.empty(lengths.sum(), np.int32))
-    threads = threads or min(numba.config.NUMBA_NUM_THREADS, 1 + n // _ITEMSETS_PER_THREAD)
-    own, *others = pairwise(n * part // threads for part in range(threads + 1))
-    with ThreadPoolExecutor(threads) as pool:
-        helpers = [pool.submit(_link_parents, items, index, parents, *stretch) for stretch in others]
-        is_whole = _link_parents(items, index, parents, *own) and all(one.result() for one in helpers)
+    n, lineages = items.n_rows, catalog.lineages
+    threads = threads or threads_for(n, _ITEMSETS_PER_THREAD)
+
+    def closed(start: int, stop: int) -> Ragged:
+        room = _total_length(lineages, items.values[items.offsets[start] : items.offsets[stop]]) + 1
+        part = Ragged(np.zeros(stop - start + 1, np.int64), np.empty(room, np.int32))
+        _close(items, lineages, start, np.full(len(catalog), ABSENT, np.int32), part)
+        return Ragged(part.offsets, part.values[: part.offsets[-1]])
+
+    closures = Ragged.stacked(in_stretches(closed, n, threads)) if len(catalog.parents.values) else items
+    index, offsets = index_rows(closures, item_words(len(catalog)), threads), np.zeros(n + 1, np.int64)
+    _count_parents(items, closures, offsets)
+    parents = Ragged(offsets, np.empty(offsets[-1], np.int32))
+    is_whole = all(in_stretches(partial(_link_parents, items, index, parents), n, threads))
     return closures, index, parents if is_whole else direct_containment(closures, index.words)
 
 
@@ -48,16 +47,33 @@ def maximal_among(parents: Ragged) -> Flags:
 
 
 @kernel
-def _close(items: Ragged, lineages: Ragged, taken_by: Counts, closures: Ragged) -> None:
+def _total_length(lineages: Ragged, items: Positions) -> int:
+    length = 0
+    for item in items:
+        length += len(row(lineages, np.uint32(item)))
+    return length
+
+
+@kernel
+def _close(items: Ragged, lineages: Ragged, start: int, taken_by: Positions, closures: Ragged) -> None:
     end = 0
-    for itemset in range(len(items.offsets) - 1):
-        for item in row(items, itemset):
-            for ancestor in row(lineages, item):
+    for place in range(len(closures.offsets) - 1):
+        for item in row(items, start + place):
+            for ancestor in row(lineages, np.uint32(item)):
                 # Always written and only sometimes kept: a branch here would often be mispredicted.
-                closures.values[end] = ancestor
-                end += taken_by[ancestor] != itemset
-                taken_by[ancestor] = itemset
-        closures.offsets[itemset + 1] = end
+                closures.values[np.uint64(end)] = ancestor
+                end += taken_by[np.uint32(ancestor)] != place
+                taken_by[np.uint32(ancestor)] = place
+        closures.offsets[place + 1] = end
+
+
+@kernel
+def _count_parents(items: Ragged, closures: Ragged, offsets: Counts) -> None:
+    """One for each item, but a single item without ancestors has none."""
+    end = 0
+    for itemset in range(len(offsets) - 1):
+        end += len(row(items, itemset)) * (len(row(closures, itemset)) > 1)
+        offsets[itemset + 1] = end
 
 
 @kernel

@@ -32,7 +32,7 @@ def rebuilt(old: Dataset, description: Description, tables: Mapping[str, Source]
             refusal = error
             continue
         if _contents(data, description).equals(_contents(old, description)):
-            return replace(data, report=replace(data.report, assumptions=old.report.assumptions))
+            return data.amended(report=replace(data.report, assumptions=old.report.assumptions))
     raise refusal
 
 

@@ -5,10 +5,8 @@ own walk and claims one root (the rarest item of an itemset) at a time.
 """
 
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
 from typing import Any, NamedTuple
 
-import numba
 import numpy as np
 from numba import types
 from numba.extending import intrinsic
@@ -16,6 +14,7 @@ from numba.extending import intrinsic
 from sushi import progress
 from sushi.compiled.arrays import Counts, Positions, Words
 from sushi.compiled.jit import helper
+from sushi.compiled.threads import each, threads_for
 from sushi.mining.bitmaps import BLOCK, aligned_words
 from sushi.mining.ranking import Ranked
 from sushi.mining.tally import Tally, empty_tally
@@ -87,7 +86,7 @@ def search(
     states: list[Counts] = []
     failures: list[BaseException] = []
 
-    def work() -> Positions:
+    def work(_: int) -> Positions:
         walk, written = _new_walk(len(ranked), next_root), []
         states.append(walk.state)
         try:
@@ -110,11 +109,8 @@ def search(
             failures.append(failure)
         return np.concatenate(written) if written and not failures else walk.out[:0]
 
-    useful = 1 + len(ranked.holders.values) // _CELLS_PER_THREAD
-    others = (threads or min(numba.config.NUMBA_NUM_THREADS, useful, 16)) - 1
-    with ThreadPoolExecutor(max(others, 1)) as pool:
-        helpers = [pool.submit(work) for _ in range(others)]
-        streams = [work(), *(running.result() for running in helpers)]
+    threads = threads or threads_for(len(ranked.holders.values), _CELLS_PER_THREAD)
+    streams = each(work, range(threads), threads)
     if failures:
         raise failures[0]
     return Found(int(sum(state[FOUND] for state in states)), streams)

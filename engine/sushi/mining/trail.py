@@ -5,6 +5,7 @@ import numpy as np
 from sushi.compiled.arrays import Counts, Positions
 from sushi.compiled.jit import helper, kernel
 from sushi.compiled.ragged import Ragged
+from sushi.compiled.threads import each
 from sushi.mining.ranking import Ranked
 from sushi.mining.search import FOUND, WRITTEN, Found, Task, Walk
 
@@ -26,14 +27,15 @@ def proves_too_many(length: int, task: Task) -> bool:
 def spell_out(found: Found, ranked: Ranked) -> tuple[Ragged, Counts]:
     """The items and counts in canonical order, which is each root's own order, root after root."""
     starts = np.zeros((len(ranked) + 1, 2), np.int64)
-    for stream in found.streams:
-        _measure(stream, starts[1:])
+    each(lambda stream: _measure(stream, starts[1:]), found.streams)
     np.cumsum(starts, axis=0, out=starts)
     items = Ragged(np.empty(found.total + 1, np.int64), np.empty(starts[-1, 1], np.int32))
     items.offsets[-1] = len(items.values)
     counts = np.empty(found.total, np.int64)
-    for stream in found.streams:
-        _spell(stream, starts, ranked.items, np.empty(64, np.int32), items, counts)
+    each(
+        lambda stream: _spell(stream, starts, ranked.items, np.empty(64, np.int32), items, counts),
+        found.streams,
+    )
     return items, counts
 
 

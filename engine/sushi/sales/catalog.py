@@ -10,10 +10,9 @@ import numpy as np
 import polars as pl
 
 from sushi.compiled.arrays import Flags, Positions
-from sushi.compiled.jit import kernel
+from sushi.compiled.jit import helper, kernel
 from sushi.compiled.ragged import Ragged, row
 from sushi.errors import SushiError
-from sushi.sales.insertion import insert_once
 
 _CODE = r"^(?:\S*\d\S*\d\S*|[\d\W]*)$"
 _MOST_RANGES = 20
@@ -172,6 +171,20 @@ class Catalog:
         return found["index"][0]
 
 
+@helper
+def _insert_once(values: Positions, start: int, end: int, item: int) -> int:
+    """Puts `item` in its place within `values[start:end]`, unless it is there. Returns the new end."""
+    place = end
+    while place > start and values[place - 1] > item:
+        place -= 1
+    if place > start and values[place - 1] == item:
+        return end
+    for later in range(end, place, -1):
+        values[later] = values[later - 1]
+    values[place] = item
+    return end + 1
+
+
 @kernel
 def _trace_lineages(parents: Ragged, lineages: Ragged) -> None:
     """Parents come first, so an item's lineage is the sorted union of theirs, plus itself."""
@@ -180,7 +193,7 @@ def _trace_lineages(parents: Ragged, lineages: Ragged) -> None:
         start = end
         for parent in row(parents, item):
             for ancestor in row(lineages, parent):
-                end = insert_once(values, start, end, ancestor)
+                end = _insert_once(values, start, end, ancestor)
         values[end] = item
         end += 1
         lineages.offsets[item + 1] = end

@@ -1,9 +1,8 @@
 """Transactions over a catalog of items: what is mined, derived from the sales for one scope."""
 
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 import polars as pl
@@ -12,6 +11,7 @@ from sushi.compiled.arrays import Counts, Positions
 from sushi.compiled.ragged import Ragged
 from sushi.errors import SushiError
 from sushi.sales.catalog import Catalog
+from sushi.sales.derivation import Derivation, Derived
 from sushi.sales.favourites import History, favourites_of
 from sushi.sales.gathering import Gathering
 from sushi.sales.sales import Attribute, Sales
@@ -21,6 +21,7 @@ from sushi.sources.report import ImportReport
 from sushi.wording import counted, notebook_table
 
 _KEPT_SCOPES = 6
+_DERIVED = "transactions", "ids", "details"
 
 T = TypeVar("T")
 
@@ -33,11 +34,11 @@ class Dataset:
     unit: str
     """What the screens call one transaction."""
     catalog: Catalog
-    transactions: Ragged
+    transactions: Derived[Ragged] = Derived()
     """The items as recorded, distinct and ascending. Their ancestors are implied, not listed."""
-    ids: pl.Series
+    ids: Derived[pl.Series] = Derived()
     """The original ids, as text, named as their column; row numbers where the data has none."""
-    details: pl.DataFrame = field(default_factory=pl.DataFrame)
+    details: Derived[pl.DataFrame] = Derived(pl.DataFrame)
     """What else is known per transaction: measures, outcomes, the date, and columns kept for exports."""
     measures: tuple[str, ...] = ()
     """The Float64 columns of `details` that are amounts, such as revenue."""
@@ -61,32 +62,27 @@ class Dataset:
     def of(cls, sales: Sales, report: ImportReport, scope: Scope | None = None) -> "Dataset":
         """By default in the description's own unit, over all of the time."""
         description, scope = sales.description, scope or Scope(sales.ledger.default)
-        gathering = Gathering(sales.ledger, scope.unit, scope.period)
-        wanted = {name: d for name, d in sales.details.items() if name != sales.ledger.ids[scope.unit].name}
-        with ThreadPoolExecutor(pl.thread_pool_size()) as threads:
-            items = threads.submit(gathering.items, sales.traits, sales.habits, len(sales.catalog))
-            ids = threads.submit(gathering.ids)
-            details = pl.DataFrame(
-                dict(zip(wanted, threads.map(gathering.detail, wanted.values()), strict=True))
-            )
-        kinds = details.schema.items()
+        parts = Derivation(sales, scope)
+        kinds = {n: d.column.values.dtype for n, d in parts.columns.items() if isinstance(d, Attribute)}
         return cls(
             description.name,
             description.unit if scope.unit == sales.ledger.default else scope.unit,
             sales.catalog,
-            items.result(),
-            ids.result(),
-            details,
-            tuple(name for name, _ in kinds if not isinstance(sales.details[name], Attribute)),
-            tuple(name for name, kind in kinds if kind == pl.Boolean),
-            next((name for name, kind in kinds if kind == pl.Datetime), None),
+            *(parts, parts, parts),
+            tuple(name for name in parts.columns if name not in kinds),
+            tuple(name for name, kind in kinds.items() if kind == pl.Boolean),
+            next((name for name, kind in kinds.items() if kind == pl.Datetime), None),
             sales.origins,
             report,
             description,
             sales,
             scope,
-            gathering.keys,
+            parts.keys,
         )
+
+    def amended(self, **changes: Any) -> "Dataset":
+        """As `dataclasses.replace`, but what has not been derived yet stays so."""
+        return replace(self, **{name: vars(self)[name] for name in _DERIVED} | changes)
 
     def by(self, unit: str | None = None, period: str | Period | None = None) -> "Dataset":
         """The same data by "order" or by "customer", in a period such as "2026-Q2" or "2026-01..2026-05".
@@ -164,7 +160,7 @@ class Dataset:
     def with_favourites(self, history: History, survey: Counts) -> "Dataset":
         assert self.sales is not None
         catalog, items = favourites_of(self.sales, self.transactions, history, survey)
-        return replace(self, catalog=catalog, transactions=items, scope=self.scope._replace(favourites=True))
+        return self.amended(catalog=catalog, transactions=items, scope=self.scope._replace(favourites=True))
 
     def summed(self, count: Callable[["Dataset"], T]) -> T:
         """What `count` gives for it. On a cluster, the sum of what it gives for each part."""
@@ -186,7 +182,12 @@ class Dataset:
         return frame.with_columns(items.alias("items (mined)" if "items" in frame.columns else "items"))
 
     def __len__(self) -> int:
-        return self.transactions.n_rows
+        rows = vars(self)["transactions"]
+        return len(rows) if isinstance(rows, Derivation) else rows.n_rows
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Whole, or every process that unpickles it would derive it again."""
+        return vars(self) | {name: getattr(self, name) for name in _DERIVED}
 
     def __repr__(self) -> str:
         """Without ids, since notebooks get shared with their output."""
@@ -231,9 +232,9 @@ class Dataset:
     def _derive(self, scope: Scope) -> "Dataset":
         assert self.sales is not None
         if scope.insists:
-            return replace(self._in(scope._replace(insists=False)), scope=scope)
+            return self._in(scope._replace(insists=False)).amended(scope=scope)
         if scope.favourites:
             people = self._in(scope._replace(favourites=False))
             history = people.history()
             return people.with_favourites(history, history.survey())
-        return replace(Dataset.of(self.sales, self.report, scope), name=self.name)
+        return Dataset.of(self.sales, self.report, scope).amended(name=self.name)

@@ -7,6 +7,7 @@ import numpy as np
 import polars as pl
 
 from sushi.compiled.arrays import Flags, Floats, Positions
+from sushi.compiled.intrinsics import span
 from sushi.compiled.jit import kernel
 from sushi.compiled.ragged import Ragged
 from sushi.sales.grouping import Entries, group_items
@@ -16,6 +17,7 @@ from sushi.sales.scope import Period, Unit
 from sushi.sources.coded import Coded, combine
 
 Rows = Positions | slice
+_BLOCK = 512
 
 
 class _Owned(NamedTuple):
@@ -44,7 +46,7 @@ def rows_within(lines: Lines, period: Period | None) -> Rows:
     if period is None:
         return slice(None)
     rows = np.empty(len(lines.day), np.int32)
-    found = _find_days(lines.day, period.first, period.last, rows)
+    found = _find_days(lines.day, np.int32(period.first), np.int32(period.last), rows)
     is_run = found > 0 and rows[found - 1] - rows[0] == found - 1
     return slice(int(rows[0]), int(rows[0]) + found) if is_run else rows[:found]
 
@@ -52,24 +54,23 @@ def rows_within(lines: Lines, period: Period | None) -> Rows:
 class Gathering:
     """A transaction is an id with a purchase in the period. Its returns count only in its sums."""
 
-    def __init__(self, ledger: Ledger, unit: Unit, period: Period | None) -> None:
+    def __init__(
+        self, ledger: Ledger, unit: Unit, period: Period | None, keys: Positions | None = None
+    ) -> None:
+        """`keys` are those of an earlier one, which saves finding them again."""
         self.ledger, self.unit, self.period = ledger, unit, period
-        self.rows = rows_within(ledger.lines, period)
-        self._is_purchase, keys = (
-            _at(ledger.lines.is_purchase, self.rows),
-            _at(ledger.owners(unit), self.rows),
-        )
-        is_active = np.zeros(len(ledger.ids[unit]), np.bool_)
-        _mark_buyers(keys, self._is_purchase, is_active)
-        if period is None and unit == ledger.default:
-            is_active[ledger.idle] = True
-        self.keys: Positions = np.flatnonzero(is_active).astype(np.int32)
+        self.keys: Positions = self._active() if keys is None else keys
         """Each transaction's position among the unit's ids."""
-        # One more entry, so that a line without an id, at -1, is nobody's.
-        self._places = np.full(len(is_active) + 1, -1, np.int32)
-        self._places[self.keys] = np.arange(len(self.keys), dtype=np.int32)
-        self.owners: Positions = keys if is_active.all() else _at(self._places, keys)
+
+    @cached_property
+    def rows(self) -> Rows:
+        return rows_within(self.ledger.lines, self.period)
+
+    @cached_property
+    def owners(self) -> Positions:
         """For each line of the period, its transaction or -1."""
+        is_everyone = len(self) == len(self.ledger.ids[self.unit])
+        return self._line_keys if is_everyone else _at(self._places, self._line_keys)
 
     def __len__(self) -> int:
         return len(self.keys)
@@ -137,6 +138,13 @@ class Gathering:
         end = min(last, self.period.last) if self.period else last
         return owned.per_transaction(_totals(owners, end - days[codes], "min", owned.size))
 
+    def _active(self) -> Positions:
+        is_active = np.zeros(len(self.ledger.ids[self.unit]), np.bool_)
+        _mark_buyers(self._line_keys, self._is_purchase, is_active)
+        if self.period is None and self.unit == self.ledger.default:
+            is_active[self.ledger.idle] = True
+        return np.flatnonzero(is_active).astype(np.int32)
+
     def _measure(self, measure: Measure) -> pl.Series:
         is_net = measure.grain == LINE and measure.total == "sum" and bool(measure.factors)
         owned = _Owned(self.rows, self.owners, len(self)) if is_net else self._owned(measure.grain)
@@ -164,6 +172,21 @@ class Gathering:
         if side.unit == "order":
             return _Owned(slice(None), self._owner_of_order[side.owners], len(self))
         return _Owned(slice(None), side.owners, len(self.ledger.ids[side.unit]), self.keys_in(side.unit))
+
+    @cached_property
+    def _line_keys(self) -> Positions:
+        return _at(self.ledger.owners(self.unit), self.rows)
+
+    @cached_property
+    def _is_purchase(self) -> Flags:
+        return _at(self.ledger.lines.is_purchase, self.rows)
+
+    @cached_property
+    def _places(self) -> Positions:
+        """Each id's transaction, and one more entry, so that a line without an id, at -1, is nobody's."""
+        places = np.full(len(self.ledger.ids[self.unit]) + 1, -1, np.int32)
+        places[self.keys] = np.arange(len(self), dtype=np.int32)
+        return places
 
     @cached_property
     def _buyers(self) -> Positions:
@@ -214,12 +237,16 @@ def _fetch(column: np.ndarray, rows: Positions, taken: np.ndarray) -> None:
 
 
 @kernel
-def _find_days(days: Positions, first: int, last: int, rows: Positions) -> int:
+def _find_days(days: Positions, first: np.int32, last: np.int32, rows: Positions) -> int:
+    """Counting a block takes the processor a few vector steps, and most blocks lie outside the period."""
     found = 0
-    for line in range(len(days)):
-        if first <= days[line] <= last:
-            rows[found] = line
-            found += 1
+    for start in range(0, len(days), _BLOCK):
+        block, inside = span(days, start, min(start + _BLOCK, len(days))), np.int32(0)
+        for place in range(len(block)):
+            inside += np.int32((block[place] >= first) & (block[place] <= last))
+        for place in range(len(block) if inside else 0):
+            rows[np.uint64(found)] = start + place
+            found += (block[place] >= first) & (block[place] <= last)
     return found
 
 
@@ -247,14 +274,20 @@ def _keep_least(owners: Positions, codes: Positions, least: Positions) -> None:
 @kernel
 def _add_up(owners: Positions, amounts: Floats, sums: Floats) -> None:
     """Per owner: the sum, the sum without signs, how many rows have a number, and how many have none."""
-    for position in range(len(owners)):
-        owner, amount = owners[position], amounts[position]
-        if owner >= 0 and np.isnan(amount):
-            sums[owner, 3] += 1
-        elif owner >= 0:
-            sums[owner, 0] += amount
-            sums[owner, 1] += abs(amount)
-            sums[owner, 2] += 1
+    position = 0
+    while position < len(owners):
+        # An owner's rows mostly lie together, and are summed without a trip to memory for each.
+        owner, signed, unsigned, known, start = owners[position], 0.0, 0.0, 0, position
+        while position < len(owners) and owners[np.uint64(position)] == owner:
+            amount = amounts[np.uint64(position)]
+            if not np.isnan(amount):
+                signed, unsigned, known = signed + amount, unsigned + abs(amount), known + 1
+            position += 1
+        if owner >= 0:
+            sums[owner, 0] += signed
+            sums[owner, 1] += unsigned
+            sums[owner, 2] += known
+            sums[owner, 3] += position - start - known
 
 
 @kernel

@@ -1,15 +1,23 @@
 """Gathering the items of many rows into transactions."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from llvmlite import ir
+from numba import types
+from numba.extending import intrinsic
 
 from sushi.compiled.arrays import Counts, Positions, Words
-from sushi.compiled.intrinsics import lowest_bit
-from sushi.compiled.jit import kernel
+from sushi.compiled.intrinsics import LANES, lowest_bit, span
+from sushi.compiled.jit import helper, kernel
 from sushi.compiled.ragged import Ragged, row
-from sushi.sales.insertion import insert_once
+from sushi.compiled.threads import in_stretches, threads_for
+
+_ROWS_PER_THREAD = 100_000
+_SHORT = 4 * LANES
+"""Rows up to this length are sorted by counting, for each item, the smaller ones."""
+_UNUSED = 2**31 - 1
 
 
 class Entries(NamedTuple):
@@ -23,15 +31,21 @@ class Entries(NamedTuple):
 def group_items(parts: Sequence[Entries], transactions: int, n_items: int) -> Ragged:
     """Each transaction's items, distinct and ascending, in time linear in the rows."""
     parts = [Entries(_plain(owners), _plain(codes), items) for owners, codes, items in parts]
-    ends = np.zeros(transactions + 1, np.int64)
-    for part in parts:
-        _place(part, np.full(transactions, -1, np.int32), ends[1:], np.empty(0, np.int32))
-    grouped = Ragged(np.cumsum(ends), np.empty(ends.sum(), np.int32))
-    ends = grouped.offsets[:-1].copy()
-    for part in parts:
-        _place(part, np.full(transactions, -1, np.int32), ends, grouped.values)
-    _sort_rows(grouped, np.zeros(n_items // 64 + 1, np.uint64), np.zeros(n_items // 4096 + 1, np.uint64))
-    return Ragged(grouped.offsets, grouped.values[: grouped.offsets[-1]].copy())
+
+    def grouped(start: int, stop: int) -> Ragged:
+        ends = np.zeros(stop - start + 1, np.int64)
+        for part in parts:
+            _place(part, start, np.full(stop - start, -1, np.int32), ends[1:], np.empty(0, np.int32))
+        rows = Ragged(np.cumsum(ends), np.empty(ends.sum(), np.int32))
+        ends = rows.offsets[:-1].copy()
+        for part in parts:
+            _place(part, start, np.full(stop - start, -1, np.int32), ends, rows.values)
+        bits, used = (np.zeros(n_items // size + 1, np.uint64) for size in (64, 4096))
+        _sort_rows(rows, bits, used, np.full(_SHORT, _UNUSED, np.int32))
+        return Ragged(rows.offsets, rows.values[: rows.offsets[-1]])
+
+    threads = threads_for(sum(len(part.owners) for part in parts), _ROWS_PER_THREAD)
+    return Ragged.stacked(in_stretches(grouped, transactions, threads))
 
 
 def _plain(array: np.ndarray) -> Positions:
@@ -39,45 +53,88 @@ def _plain(array: np.ndarray) -> Positions:
 
 
 @kernel
-def _place(part: Entries, previous: Positions, ends: Counts, values: Positions) -> None:
-    """Appends each row's items at its transaction's end; without `values`, only counts them.
+def _place(part: Entries, start: int, previous: Positions, ends: Counts, values: Positions) -> None:
+    """Appends each row's items at its transaction's end, for those from `start` on that `ends` has room for.
+    Without `values`, only counts them.
 
     A code that repeats the transaction's previous one is skipped, so a customer's region costs one entry.
     """
     for position in range(len(part.owners)):
-        owner, code = part.owners[position], part.codes[position]
-        if owner >= 0 and code >= 0 and previous[owner] != code:
-            previous[owner] = code
-            for item in row(part.items, code):
-                if len(values):
-                    values[ends[owner]] = item
-                ends[owner] += 1
+        owner, code = np.uint64(part.owners[position] - start), part.codes[position]
+        if owner < np.uint64(len(ends)) and code >= 0 and previous[owner] != code:
+            previous[owner], items, end = code, row(part.items, np.uint32(code)), ends[owner]
+            ends[owner] = end + len(items)
+            for place in range(len(items) if len(values) else 0):
+                values[np.uint64(end + place)] = items[place]
 
 
 @kernel
-def _sort_rows(grouped: Ragged, bits: Words, used: Words) -> None:
-    """Sorts each row and drops repeats, in place: set a bit per item, then read the bits back in order.
-
-    `used` marks the words of `bits` that are not zero. Short rows of a vast catalog are sorted by insertion.
-    """
-    offsets, values, one = grouped.offsets, grouped.values, np.uint64(1)
+def _sort_rows(grouped: Ragged, bits: Words, used: Words, spare: Positions) -> None:
+    """Sorts each row and drops repeats, in place."""
+    offsets, values = grouped.offsets, grouped.values
     start = end = 0
     for position in range(1, len(offsets)):
-        first, stop = end, offsets[position]
-        if (stop - start) * (stop - start) < 4 * len(used):
-            for source in range(start, stop):
-                end = insert_once(values, first, end, values[source])
-        else:
-            for source in range(start, stop):
-                item = values[source]
-                bits[item >> 6] |= one << np.uint64(item & 63)
-                used[item >> 12] |= one << np.uint64((item >> 6) & 63)
-            for block in range(len(used)):
-                while used[block]:
-                    word = 64 * block + lowest_bit(used[block])
-                    used[block] &= used[block] - one
-                    while bits[word]:
-                        values[end] = 64 * word + lowest_bit(bits[word])
-                        bits[word] &= bits[word] - one
-                        end += 1
+        stop = offsets[position]
+        items, out = span(values, start, stop), span(values, end, stop)
+        end += (
+            _sort_short(items, spare, out) if stop - start <= _SHORT else _sort_long(items, bits, used, out)
+        )
         start, offsets[position] = stop, end
+
+
+@helper
+def _sort_short(items: Positions, spare: Positions, out: Positions) -> int:
+    """An item's place is the number of smaller ones, which takes no branch that could be mispredicted."""
+    size, taken = len(items), np.uint64(0)
+    for place in range(size):
+        spare[place] = items[place]
+    for place in range(size):
+        smaller = 0
+        for lanes in range(0, size, LANES):
+            smaller += _count_below(spare, lanes, spare[place])
+        out[np.uint64(smaller)] = spare[place]
+        taken |= np.uint64(1) << np.uint64(smaller)
+    for place in range(size):
+        spare[place] = _UNUSED
+    end = 0
+    while taken:
+        out[np.uint64(end)] = out[np.uint64(lowest_bit(taken))]
+        taken &= taken - np.uint64(1)
+        end += 1
+    return end
+
+
+@helper
+def _sort_long(items: Positions, bits: Words, used: Words, out: Positions) -> int:
+    """Sets a bit per item, then reads the bits back in order. `used` marks the words that are not zero."""
+    end, one = 0, np.uint64(1)
+    for item in items:
+        bits[np.uint32(item >> 6)] |= one << np.uint64(item & 63)
+        used[np.uint32(item >> 12)] |= one << np.uint64((item >> 6) & 63)
+    for block in range(len(used)):
+        while used[block]:
+            word = 64 * block + lowest_bit(used[block])
+            used[block] &= used[block] - one
+            while bits[word]:
+                out[np.uint64(end)] = 64 * word + lowest_bit(bits[word])
+                bits[word] &= bits[word] - one
+                end += 1
+    return end
+
+
+@intrinsic
+def _count_below(typing_context: Any, values: Any, start: Any, bound: Any) -> Any:
+    """How many of `values[start:][:LANES]` are below `bound`."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        number = ir.IntType(32)
+        vector, data = (
+            ir.VectorType(number, LANES),
+            context.make_array(values)(context, builder, args[0]).data,
+        )
+        lanes = builder.load(builder.bitcast(builder.gep(data, [args[1]]), vector.as_pointer()), align=4)
+        single = builder.insert_element(vector(ir.Undefined), args[2], number(0))
+        below = builder.icmp_signed("<", lanes, builder.shuffle_vector(single, single, vector(None)))
+        return builder.zext(builder.ctpop(builder.bitcast(below, ir.IntType(LANES))), ir.IntType(64))
+
+    return types.int64(values, types.int64, types.int32), generate

@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from functools import cache, partial, reduce
 from typing import NamedTuple
@@ -12,6 +11,7 @@ import polars as pl
 
 from sushi import progress
 from sushi.compiled.arrays import Flags
+from sushi.compiled.threads import each
 from sushi.errors import SushiError
 from sushi.schema.description import BASKET, FileSpec
 from sushi.sources import layout
@@ -142,8 +142,7 @@ def _read_columns(part: Part, name: str, names: list[str]) -> list[Coded]:
     coders, done = {column: Coder() for column in names}, 0
     try:
         for batch in part.typed_batches(names):
-            with ThreadPoolExecutor(pl.thread_pool_size()) as threads:
-                list(threads.map(Coder.add, coders.values(), batch.get_columns()))
+            each(lambda pair: Coder.add(*pair), zip(coders.values(), batch.get_columns(), strict=True))
             done += len(batch)
             share = min(done / part.expected_rows, 1) if part.expected_rows else None
             progress.report(f"Reading {name}", share)

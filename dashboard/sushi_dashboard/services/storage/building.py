@@ -27,7 +27,7 @@ class Built(NamedTuple):
 
 def build(draft: Draft, description: Description, assumptions: tuple[str, ...] = ()) -> Built:
     data = build_dataset(description, draft.tables())
-    data = replace(data, report=replace(data.report, assumptions=assumptions))
+    data = data.amended(report=replace(data.report, assumptions=assumptions))
     return Built(stage(draft, data), to_toml(data.description or description), data.report)
 
 

@@ -8,6 +8,7 @@ import numpy as np
 from sushi.compiled.arrays import Flags, Floats, Positions
 from sushi.compiled.jit import helper, kernel
 from sushi.compiled.ragged import Ragged
+from sushi.compiled.threads import in_stretches, threads_for
 from sushi.insights.forecasts.likeness import (
     LATEST,
     Neighbours,
@@ -22,6 +23,7 @@ NOTHING = -1
 SLOTS, SHARES = 45, (0, 15, 30, 37)
 """Where the slots of the regression's two targets start, those of neighbours, and those of what sells now."""
 USUAL_SLOTS = 25
+_CUSTOMERS_PER_THREAD = 500
 
 
 class Candidates(NamedTuple):
@@ -75,6 +77,11 @@ class NewGoods:
         self.about_goods = np.column_stack([*map(_log_share, counts), newness]).astype(np.float32)
 
     def candidates(self, customers: Positions) -> Candidates:
+        threads = threads_for(len(customers), _CUSTOMERS_PER_THREAD)
+        parts = in_stretches(lambda start, stop: self._for(customers[start:stop]), len(customers), threads)
+        return Candidates(*map(np.concatenate, zip(*parts, strict=True)))
+
+    def _for(self, customers: Positions) -> Candidates:
         held, n_goods = self.standing.holdings, len(self.may_offer)
         goods = np.full((len(customers), SLOTS), NOTHING, np.int32)
         scores = np.zeros((3, *goods.shape), np.float32)
@@ -168,9 +175,11 @@ def _fill(
 ) -> None:
     """Give one part of a customer's slots to the best of a pool that are still free."""
     start, end = SHARES[part], SHARES[part + 1]
-    for position, good in enumerate(pool):
-        if scores[position] > scratch.best[place, end - 1] and scratch.taken_by[good] < place:
-            keep_best(goods, scratch.best, place, start, end, good, scores[position])
+    least = np.float32(0)
+    for position in range(len(pool)):
+        if scores[position] > least and scratch.taken_by[pool[position]] < place:
+            keep_best(goods, scratch.best, place, start, end, pool[position], scores[position])
+            least = scratch.best[place, end - 1]
     for slot in range(start, end):
         if goods[place, slot] != NOTHING:
             scratch.taken_by[goods[place, slot]] = place
@@ -199,9 +208,9 @@ def _gather(
             for link in range(neighbours.goods.shape[1] if entry - start < 3 * LATEST else 0):
                 other = neighbours.goods[good, link]
                 if other != NOTHING:
-                    scratch.touched[size] = other
-                    size += near[other] == 0
-                    near[other] += (weight + 1e-3) * neighbours.weights[good, link]
+                    scratch.touched[np.uint64(size)] = other
+                    size += near[np.uint32(other)] == 0
+                    near[np.uint32(other)] += (weight + 1e-3) * neighbours.weights[good, link]
         for position in range(size):
             scratch.nearness[position] = near[scratch.touched[position]]
 

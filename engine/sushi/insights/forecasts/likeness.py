@@ -2,12 +2,15 @@
 
 from typing import NamedTuple
 
+import numba
 import numpy as np
 import polars as pl
 
-from sushi.compiled.arrays import Flags, Floats, Positions
+from sushi.compiled.arrays import Counts, Flags, Floats, Positions
+from sushi.compiled.intrinsics import prefetch, span
 from sushi.compiled.jit import helper, kernel
 from sushi.compiled.ragged import Ragged, row
+from sushi.compiled.threads import CORES, in_stretches
 from sushi.insights.forecasts.purchases import Holdings, Standing
 from sushi.sales.catalog import Catalog
 
@@ -19,6 +22,8 @@ LATEST = 60
 """Neighbours come from so many of each customer's latest goods, which keeps the work linear."""
 NEIGHBOURS = 20
 MOST_HOLDERS = 3_000
+_AHEAD = 8
+"""A holder's data is asked for so many turns before it is needed."""
 
 
 class Regression(NamedTuple):
@@ -71,16 +76,19 @@ class Neighbours(NamedTuple):
     @classmethod
     def find(cls, standing: Standing, may_offer: Flags) -> "Neighbours":
         held, n_goods = standing.holdings, len(may_offer)
-        lengths = np.minimum(held.goods.lengths(), LATEST)
-        starts = np.repeat(held.goods.offsets[:-1] - (np.cumsum(lengths) - lengths), lengths)
-        entries = starts + np.arange(len(starts))
-        latest = Ragged.from_lengths(lengths, held.goods.values[entries])
-        by_good = Ragged(np.arange(len(entries) + 1), latest.values).transposed(n_goods)
-        closeness = 0.2 + 0.5 ** (np.arange(standing.history) / 7)
-        damping = may_offer / np.sqrt(by_good.lengths() + 5)
+        counts = np.zeros(n_goods, np.int64)
+        _list_holders(held.goods, counts, np.empty(0, np.int32))
+        holders = Ragged.from_lengths(counts, np.empty(counts.sum(), np.int32))
+        _list_holders(held.goods, holders.offsets[:-1].copy(), holders.values)
+        closeness = (0.2 + 0.5 ** (np.arange(standing.history) / 7)).astype(np.float32)
+        damping = (may_offer / np.sqrt(holders.lengths() + 5)).astype(np.float32)
         found = cls(np.full((n_goods, NEIGHBOURS), -1, np.int32), np.zeros((n_goods, NEIGHBOURS), np.float32))
-        sums, touched = np.zeros(n_goods), np.empty(n_goods + 1, np.int32)
-        _link(latest, held.last[entries], latest.owners(), by_good, closeness, damping, sums, touched, found)
+
+        def link(start: int, stop: int) -> None:
+            sums, met = np.zeros(n_goods, np.float32), np.empty(MOST_HOLDERS * LATEST, np.int32)
+            _link(held, holders, closeness, damping, start, stop, sums, met, found)
+
+        in_stretches(link, n_goods, 16 * CORES)
         return found
 
 
@@ -159,36 +167,61 @@ def _spread(
 
 
 @kernel
+def _list_holders(held: Ragged, ends: Counts, holders: Positions) -> None:
+    """For each good, those who have it among their latest. Without `holders`, only counts them."""
+    for customer in range(len(held.offsets) - 1):
+        for good in _latest(held, customer):
+            if len(holders):
+                holders[ends[good]] = customer
+            ends[good] += 1
+
+
+@numba.njit(inline="always")
+def _latest(held: Ragged, customer: int) -> Positions:
+    start = held.offsets[customer]
+    return span(held.values, start, min(start + LATEST, held.offsets[customer + 1]))
+
+
+@kernel
 def _link(
-    latest: Ragged,
-    age: Positions,
-    owner: Positions,
+    held: Holdings,
     by_good: Ragged,
-    closeness: Floats,
-    damping: Floats,
-    sums: Floats,
-    touched: Positions,
+    closeness: np.ndarray,
+    damping: np.ndarray,
+    start: int,
+    stop: int,
+    sums: np.ndarray,
+    met: Positions,
     found: Neighbours,
 ) -> None:
     """A cosine, in which two goods count for more the fewer days lay between them."""
-    for good in range(len(damping)):
+    offsets = held.goods.offsets
+    for good in range(start, stop):
         size, holders = 0, row(by_good, good)
         if len(holders) < 2:
             continue
-        step = len(holders) // MOST_HOLDERS + 1
+        step, last = len(holders) // MOST_HOLDERS + 1, len(holders) - 1
         for place in range(0, len(holders), step):
-            own = holders[place]
-            for entry in range(latest.offsets[owner[own]], latest.offsets[owner[own] + 1]):
-                other = latest.values[entry]
-                touched[size] = other
-                size += sums[other] == 0
-                sums[other] += closeness[abs(age[entry] - age[own])]
-        scale = step / np.sqrt(len(holders) + 5)
-        for place in range(size):
-            other = touched[place]
-            score, sums[other] = sums[other] * damping[other] * scale, 0
-            if score > found.weights[good, -1] and other != good:
+            prefetch(offsets, np.int64(holders[min(place + 2 * _AHEAD * step, last)]))
+            soon = offsets[holders[min(place + _AHEAD * step, last)]]
+            for ahead in range(soon, soon + 48, 16):
+                prefetch(held.goods.values, ahead)
+                prefetch(held.last, ahead)
+            others, first = _latest(held.goods, holders[place]), offsets[holders[place]]
+            ages, own_age = span(held.last, first, first + len(others)), 0
+            for entry in range(len(others)):
+                own_age += ages[entry] * (others[entry] == good)
+            for entry in range(len(others)):
+                met[np.uint64(size + entry)] = others[entry]
+                sums[np.uint32(others[entry])] += closeness[np.uint32(abs(ages[entry] - own_age))]
+            size += len(others)
+        scale, least = np.float32(step / np.sqrt(len(holders) + 5)), np.float32(0)
+        sums[good] = 0
+        for other in span(met, 0, size):
+            score, sums[np.uint32(other)] = sums[np.uint32(other)] * damping[np.uint32(other)] * scale, 0
+            if score > least:
                 keep_best(found.goods, found.weights, good, 0, NEIGHBOURS, other, score)
+                least = found.weights[good, NEIGHBOURS - 1]
 
 
 @kernel
