@@ -8,6 +8,7 @@ import tempfile
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from sushi.compiled.arrays import Counts
 from sushi.errors import SushiError
 from sushi.examples import EXAMPLES
 from sushi.mining.itemsets import Itemsets
@@ -15,7 +16,7 @@ from sushi.sales.dataset import Dataset
 from sushi.wording import counted
 from sushi_dashboard.services.cache import recent
 from sushi_dashboard.services.cache.keys import OPEN_SCOPE
-from sushi_dashboard.services.cache.shared import pickled
+from sushi_dashboard.services.cache.shared import cached, pickled
 from sushi_dashboard.services.people import FIRST_TEAM, current_person
 from sushi_dashboard.services.refusals import NotFound
 from sushi_dashboard.services.storage import files
@@ -104,7 +105,11 @@ def load_source(source: SourceRef) -> Dataset | Itemsets:
     with recent.sources.making(key):
         data = data.by(source.by, source.period)
         data = data.people() if source.of_people else data
-        return data.favourites() if source.of_favourites and data.is_people else data
+    if not (source.of_favourites and data.is_people and data.has_favourites):
+        return data
+    survey = cached(_survey, replace(source, of_favourites=False))
+    with recent.sources.making(key):
+        return data.favourites(survey)
 
 
 def load_dataset(source: SourceRef) -> Dataset:
@@ -136,6 +141,11 @@ def serve_first(source: str | None) -> SourceRef:
     path.write_bytes(snapshot)
     _served = SourceRef(SERVED_FILE, name, note, path.name, isinstance(data, Dataset), snapshot=path)
     return _served
+
+
+def _survey(people: SourceRef) -> Counts:
+    """Cached, so that a web worker can name favourites without going through the orders."""
+    return load_dataset(people).history().survey()
 
 
 def _load(source: SourceRef) -> Dataset | Itemsets:
@@ -183,6 +193,5 @@ def _stored(dataset: StoredDataset) -> SourceRef:
 def _rough_bytes(data: Dataset | Itemsets) -> int:
     if isinstance(data, Itemsets):
         return 2 * data.items.values.nbytes
-    return 2 * data.transactions.values.nbytes + int(
-        data.ids.estimated_size() + data.details.estimated_size()
-    )
+    # The lines, and as much again for the scopes that are derived from them.
+    return 2 * (data.sales.nbytes if data.sales else data.transactions.values.nbytes)

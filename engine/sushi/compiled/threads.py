@@ -44,8 +44,11 @@ def each(work: Callable[[Task], Result], tasks: Iterable[Task], threads: int | N
 
 def in_stretches(work: Callable[[int, int], Result], size: int, parts: int) -> list[Result]:
     """`work(start, stop)` for so many equal stretches of `range(size)`."""
-    bounds = pairwise(size * part // parts for part in range(parts + 1))
-    return each(lambda stretch: work(*stretch), bounds)
+    return each(lambda stretch: work(*stretch), stretches(size, parts))
+
+
+def stretches(size: int, parts: int) -> list[tuple[int, int]]:
+    return list(pairwise(size * part // parts for part in range(parts + 1)))
 
 
 def threads_for(amount: int, worth_a_thread: int) -> int:

@@ -4,6 +4,7 @@ The layout follows the data. A common root intersects bitmaps over all transacti
 the items of its own few transactions. Both go on with short bitmaps over the root's transactions alone.
 """
 
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -12,6 +13,7 @@ from sushi.compiled.arrays import Words
 from sushi.compiled.intrinsics import span
 from sushi.compiled.jit import helper, kernel
 from sushi.compiled.ragged import Ragged, row
+from sushi.compiled.threads import in_stretches
 from sushi.mining.bitmaps import aligned_words, intersect, set_bit, width_for
 from sushi.mining.projection import NO_ROOM, deliver, gather, has_room, tally_cells
 from sushi.mining.ranking import Ranked
@@ -58,17 +60,17 @@ def eclat(ranked: Ranked, task: Task, threads: int | None = None, keep: bool = T
     bitmaps = aligned_words((len(ranked) - first_common) * width)
     rows = ranked.rows if first < first_common else ranked.holders  # Only rare roots read rows.
     layout = Layout(ranked.holders, rows, ranked.ancestors, first_common, bitmaps, width)
-    _draw_bitmaps(layout)
+    in_stretches(partial(_draw_bitmaps, layout), len(ranked) - first_common, len(ranked.seams) - 1)
     return search(lambda walk: _advance(layout, task, walk), ranked, task, threads, keep)
 
 
 @kernel
-def _draw_bitmaps(layout: Layout) -> None:
-    for word in range(len(layout.bitmaps)):
+def _draw_bitmaps(layout: Layout, start: int, stop: int) -> None:
+    for word in range(start * layout.width, stop * layout.width):
         layout.bitmaps[word] = 0
-    for rank in range(layout.first_common, len(layout.holders.offsets) - 1):
-        for transaction in row(layout.holders, rank):
-            set_bit(layout.bitmaps, (rank - layout.first_common) * layout.width, transaction)
+    for place in range(start, stop):
+        for transaction in row(layout.holders, layout.first_common + place):
+            set_bit(layout.bitmaps, place * layout.width, transaction)
 
 
 @kernel

@@ -5,6 +5,7 @@ from contextlib import suppress
 import numpy as np
 
 from sushi.compiled.ragged import Ragged
+from sushi.compiled.threads import threads_for
 from sushi.mining.apriori import Scan
 from sushi.mining.canonical import sorted_itemsets
 from sushi.mining.condensed import condensed, unpack
@@ -14,19 +15,23 @@ from sushi.mining.itemsets import Itemsets
 from sushi.mining.levelwise import Counter, levelwise
 from sushi.mining.narrowing import condense
 from sushi.mining.plan import Miner, Plan
-from sushi.mining.ranking import Ranked, count_items, rank
+from sushi.mining.ranking import Ranked, count_by_stretch, rank
 from sushi.mining.search import TooLong
 from sushi.mining.trail import spell_out
 from sushi.mining.vertical import Intersections
 from sushi.sales.catalog import Catalog
 
+_ITEMS_PER_THREAD = 30_000
+
 
 class OneMachine(Miner):
     """Serves one call of `mine`, so the selection of items never changes."""
 
-    def __init__(self, catalog: Catalog, unit: str, transactions: Ragged) -> None:
+    def __init__(self, catalog: Catalog, unit: str, transactions: Ragged, threads: int | None = None) -> None:
         self.catalog, self.unit, self._transactions = catalog, unit, transactions
-        self.item_counts = count_items(catalog, transactions)
+        threads = threads or threads_for(len(transactions.values), _ITEMS_PER_THREAD)
+        self._by_stretch = count_by_stretch(catalog, transactions, threads)
+        self.item_counts = self._by_stretch.sum(axis=0)
         self._prepared: tuple[int, Ranked] | None = None
 
     def __len__(self) -> int:
@@ -73,5 +78,8 @@ class OneMachine(Miner):
         """What was prepared for a lower threshold serves too: the search starts at a later rank."""
         if self._prepared is None or self._prepared[0] > min_count:
             items = self.frequent_items(min_count, plan)
-            self._prepared = min_count, rank(self.catalog, self._transactions, items, self.item_counts[items])
+            self._prepared = (
+                min_count,
+                rank(self.catalog, self._transactions, items, self._by_stretch[:, items]),
+            )
         return self._prepared[1]

@@ -69,4 +69,5 @@ def mine(
     count = given_count(min_support, min_count, len(data))
     if not isinstance(data, Dataset):
         return carry_out(data, count, plan)
-    return replace(carry_out(OneMachine(data.catalog, data.unit, data.transactions), count, plan), data=data)
+    machine = OneMachine(data.catalog, data.unit, data.transactions, plan.threads)
+    return replace(carry_out(machine, count, plan), data=data)

@@ -9,6 +9,7 @@ from sushi.compiled.arrays import Counts, Positions
 from sushi.compiled.intrinsics import span
 from sushi.compiled.jit import kernel
 from sushi.compiled.ragged import Ragged, row
+from sushi.compiled.threads import each, stretches
 from sushi.sales.catalog import Catalog
 
 
@@ -23,6 +24,9 @@ class Ranked:
     holders: Ragged
     """Per rank, the transactions that support it, ascending."""
     transactions: int
+    seams: Counts
+    """Threads take a stretch of the transactions each. Per stretch and rank, where its holders start; then,
+    where the last stretch's end."""
 
     def __len__(self) -> int:
         return len(self.items)
@@ -35,7 +39,14 @@ class Ranked:
     def rows(self) -> Ragged:
         """Per transaction, the ranks that it supports, ascending."""
         rows = Ragged(np.zeros(self.transactions + 1, np.int64), np.empty_like(self.holders.values))
-        _list_rows(self.holders, self.holders.offsets[:-1].copy(), self.holders.offsets[:-1].copy(), rows)
+        filled = (self.seams - self.seams[0]).sum(axis=1)
+
+        def fill(part: int) -> None:
+            done, seen, last = self.seams[part].copy(), self.seams[part].copy(), self.seams[part + 1]
+            _list_rows(self.holders, done, seen, last, *bounds[part], filled[part], rows)
+
+        bounds = stretches(self.transactions, len(self.seams) - 1)
+        each(fill, range(len(bounds)))
         return rows
 
     def first_with(self, count: float) -> int:
@@ -45,9 +56,18 @@ class Ranked:
 
 def count_items(catalog: Catalog, transactions: Ragged) -> Counts:
     """How many transactions support each item, directly or through a descendant."""
-    counts = np.zeros(len(catalog), np.int64)
-    _count(transactions, catalog.lineages, np.full(len(catalog), -1, np.int32), counts)
-    return counts
+    return count_by_stretch(catalog, transactions, 1)[0]
+
+
+def count_by_stretch(catalog: Catalog, transactions: Ragged, threads: int) -> Counts:
+    """A row of such counts for each thread's stretch of the transactions."""
+
+    def count(stretch: tuple[int, int]) -> Counts:
+        counts = np.zeros(len(catalog), np.int64)
+        _count(transactions, *stretch, catalog.lineages, np.full(len(catalog), -1, np.int32), counts)
+        return counts
+
+    return np.array(each(count, stretches(transactions.n_rows, threads)))
 
 
 def in_rank_order(catalog: Catalog, item_counts: Counts, items: np.ndarray) -> Positions:
@@ -56,13 +76,18 @@ def in_rank_order(catalog: Catalog, item_counts: Counts, items: np.ndarray) -> P
 
 
 def rank(catalog: Catalog, transactions: Ragged, items: Positions, counts: Counts) -> Ranked:
-    """The transactions over `items`, which are in rank order and have these `counts` in them."""
-    lineages = ranked_lineages(catalog, items)
-    holders = Ragged.from_lengths(counts, np.empty(counts.sum(), np.int32))
-    _list_holders(
-        transactions, lineages, holders.offsets[:-1].copy(), np.full(len(items), -1), holders.values
-    )
-    return Ranked(items, ranked_ancestors(lineages, items), holders, transactions.n_rows)
+    """The transactions over `items`, which are in rank order and have these `counts`: in all, or by stretch."""
+    lineages, counts = ranked_lineages(catalog, items), np.atleast_2d(counts)
+    holders = Ragged.from_lengths(counts.sum(axis=0), np.empty(counts.sum(), np.int32))
+    seams = np.ascontiguousarray(np.cumsum([holders.offsets[:-1], *counts], axis=0))
+
+    def fill(part: int) -> None:
+        last_holder = np.full(len(items), -1, np.int32)
+        _list_holders(transactions, *bounds[part], lineages, seams[part].copy(), last_holder, holders.values)
+
+    bounds = stretches(transactions.n_rows, len(counts))
+    each(fill, range(len(bounds)))
+    return Ranked(items, ranked_ancestors(lineages, items), holders, transactions.n_rows, seams)
 
 
 def ranked_lineages(catalog: Catalog, items: Positions) -> Ragged:
@@ -80,8 +105,10 @@ def ranked_ancestors(lineages: Ragged, items: Positions) -> Ragged:
 
 
 @kernel
-def _count(transactions: Ragged, lineages: Ragged, last_holder: Positions, counts: Counts) -> None:
-    for transaction in range(len(transactions.offsets) - 1):
+def _count(
+    transactions: Ragged, start: int, stop: int, lineages: Ragged, last_holder: Positions, counts: Counts
+) -> None:
+    for transaction in range(start, stop):
         for recorded in row(transactions, transaction):
             for item in row(lineages, np.uint32(recorded)):
                 counts[np.uint32(item)] += last_holder[np.uint32(item)] != transaction
@@ -89,18 +116,26 @@ def _count(transactions: Ragged, lineages: Ragged, last_holder: Positions, count
 
 
 @kernel
-def _list_rows(holders: Ragged, done: Counts, seen: Counts, rows: Ragged) -> None:
+def _list_rows(
+    holders: Ragged,
+    done: Counts,
+    seen: Counts,
+    lasts: Counts,
+    first: int,
+    end: int,
+    filled: int,
+    rows: Ragged,
+) -> None:
     """Transposes a band of transactions at a time, so that the rows being filled stay in the cache."""
-    ends, n, band = rows.offsets, len(rows.offsets) - 1, max(4096, len(done) // 4)
-    for start in range(0, n, band):
-        stop = min(start + band, n)
+    ends, band = rows.offsets, max(4096, len(done) // 4)
+    for start in range(first, end, band):
+        stop = min(start + band, end)
         for item in range(len(done)):
-            place, last = seen[item], holders.offsets[item + 1]
+            place, last = seen[item], lasts[item]
             while place < last and holders.values[np.uint64(place)] < stop:
                 ends[np.uint32(holders.values[np.uint64(place)] + 1)] += 1
                 place += 1
             seen[item] = place
-        filled = ends[start]
         for transaction in range(start + 1, stop + 1):
             ends[transaction], filled = filled, filled + ends[transaction]
         for item in range(len(done)):
@@ -112,10 +147,16 @@ def _list_rows(holders: Ragged, done: Counts, seen: Counts, rows: Ragged) -> Non
 
 @kernel
 def _list_holders(
-    transactions: Ragged, lineages: Ragged, ends: Counts, last_holder: Counts, holders: Positions
+    transactions: Ragged,
+    start: int,
+    stop: int,
+    lineages: Ragged,
+    ends: Counts,
+    last_holder: Positions,
+    holders: Positions,
 ) -> None:
     """A transaction that reaches an ancestor twice writes itself to the same place twice."""
-    for transaction in range(len(transactions.offsets) - 1):
+    for transaction in range(start, stop):
         for recorded in row(transactions, transaction):
             for signed in row(lineages, np.uint32(recorded)):
                 item = np.uint32(signed)

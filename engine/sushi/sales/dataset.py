@@ -2,18 +2,21 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Any, TypeVar
 
 import numpy as np
 import polars as pl
 
+from sushi import progress
 from sushi.compiled.arrays import Counts, Positions
 from sushi.compiled.ragged import Ragged
+from sushi.compiled.threads import each
 from sushi.errors import SushiError
 from sushi.sales.catalog import Catalog
-from sushi.sales.derivation import Derivation, Derived
-from sushi.sales.favourites import History, favourites_of
+from sushi.sales.favourites import Favourites, History
 from sushi.sales.gathering import Gathering
+from sushi.sales.later import Later, MayBeLater
 from sushi.sales.sales import Attribute, Sales
 from sushi.sales.scope import Period, Scope, Unit
 from sushi.schema.description import Description
@@ -21,24 +24,27 @@ from sushi.sources.report import ImportReport
 from sushi.wording import counted, notebook_table
 
 _KEPT_SCOPES = 6
-_DERIVED = "transactions", "ids", "details"
+_LATER = "transactions", "ids", "details"
 
 T = TypeVar("T")
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Dataset:
-    """Transaction t is row t of `transactions`, `ids`, `details` and `keys`."""
+    """Transaction t is row t of `transactions`, `ids`, `details` and `keys`.
+
+    The first three are derived when they are first read: a total, or a page of finished results, needs none.
+    """
 
     name: str
     unit: str
     """What the screens call one transaction."""
     catalog: Catalog
-    transactions: Derived[Ragged] = Derived()
+    transactions: MayBeLater[Ragged] = MayBeLater()
     """The items as recorded, distinct and ascending. Their ancestors are implied, not listed."""
-    ids: Derived[pl.Series] = Derived()
+    ids: MayBeLater[pl.Series] = MayBeLater()
     """The original ids, as text, named as their column; row numbers where the data has none."""
-    details: Derived[pl.DataFrame] = Derived(pl.DataFrame)
+    details: MayBeLater[pl.DataFrame] = MayBeLater(pl.DataFrame)
     """What else is known per transaction: measures, outcomes, the date, and columns kept for exports."""
     measures: tuple[str, ...] = ()
     """The Float64 columns of `details` that are amounts, such as revenue."""
@@ -62,14 +68,28 @@ class Dataset:
     def of(cls, sales: Sales, report: ImportReport, scope: Scope | None = None) -> "Dataset":
         """By default in the description's own unit, over all of the time."""
         description, scope = sales.description, scope or Scope(sales.ledger.default)
-        parts = Derivation(sales, scope)
-        kinds = {n: d.column.values.dtype for n, d in parts.columns.items() if isinstance(d, Attribute)}
+        ledger, unit, period = sales.ledger, scope.unit, scope.period
+        keys = Gathering(ledger, unit, period).keys
+        columns = {name: detail for name, detail in sales.details.items() if name != ledger.ids[unit].name}
+        kinds = {name: d.column.values.dtype for name, d in columns.items() if isinstance(d, Attribute)}
+        # Each part gathers for itself, since a kept gathering would hold several numbers for every line.
+        gathering = partial(Gathering, ledger, unit, period, keys)
+
+        def transactions() -> Ragged:
+            progress.report("Grouping rows")
+            return gathering().items(sales.traits, sales.habits, len(sales.catalog))
+
+        def details() -> pl.DataFrame:
+            return pl.DataFrame(dict(zip(columns, each(gathering().detail, columns.values()), strict=True)))
+
         return cls(
             description.name,
-            description.unit if scope.unit == sales.ledger.default else scope.unit,
+            description.unit if unit == ledger.default else unit,
             sales.catalog,
-            *(parts, parts, parts),
-            tuple(name for name in parts.columns if name not in kinds),
+            Later(transactions),
+            Later(lambda: gathering().ids()),
+            Later(details),
+            tuple(name for name in columns if name not in kinds),
             tuple(name for name, kind in kinds.items() if kind == pl.Boolean),
             next((name for name, kind in kinds.items() if kind == pl.Datetime), None),
             sales.origins,
@@ -77,12 +97,12 @@ class Dataset:
             description,
             sales,
             scope,
-            parts.keys,
+            keys,
         )
 
     def amended(self, **changes: Any) -> "Dataset":
         """As `dataclasses.replace`, but what has not been derived yet stays so."""
-        return replace(self, **{name: vars(self)[name] for name in _DERIVED} | changes)
+        return replace(self, **{name: vars(self)[name] for name in _LATER} | changes)
 
     def by(self, unit: str | None = None, period: str | Period | None = None) -> "Dataset":
         """The same data by "order" or by "customer", in a period such as "2026-Q2" or "2026-01..2026-05".
@@ -107,12 +127,20 @@ class Dataset:
         is_settled = self.is_people or self.scope.insists or "customer" not in self.units
         return self if is_settled else self.by("customer")
 
-    def favourites(self) -> "Dataset":
-        """`people()` with what they buy unusually often, if there are orders to tell that from."""
+    def favourites(self, survey: Counts | None = None) -> "Dataset":
+        """`people()` with what they buy unusually often, if there are orders to tell that from.
+
+        Their `history().survey()` saves a pass over the orders, where it is at hand.
+        """
         people = self.people()
         if people.scope.unit != "customer" or not self.has_favourites:
             return people
-        return self._in(people.scope._replace(favourites=True))
+
+        def derive() -> Dataset:
+            bought = people._in(people.scope._replace(favourites=False))
+            return bought.with_favourites(bought.history().survey() if survey is None else survey)
+
+        return self._in(people.scope._replace(favourites=True), derive)
 
     @property
     def units(self) -> tuple[Unit, ...]:
@@ -157,10 +185,13 @@ class Dataset:
         of_customer = Ragged.from_lengths(buyers >= 0, buyers[buyers >= 0]).transposed(len(self))
         return History(of_customer, orders.transactions, self.sales.catalog.lineages)
 
-    def with_favourites(self, history: History, survey: Counts) -> "Dataset":
+    def with_favourites(self, survey: Counts) -> "Dataset":
         assert self.sales is not None
-        catalog, items = favourites_of(self.sales, self.transactions, history, survey)
-        return self.amended(catalog=catalog, transactions=items, scope=self.scope._replace(favourites=True))
+        rule = Favourites(self.sales, survey)
+        items = Later(lambda: rule.of(self.history(), lambda: self.transactions))
+        return self.amended(
+            catalog=rule.catalog, transactions=items, scope=self.scope._replace(favourites=True)
+        )
 
     def summed(self, count: Callable[["Dataset"], T]) -> T:
         """What `count` gives for it. On a cluster, the sum of what it gives for each part."""
@@ -183,11 +214,11 @@ class Dataset:
 
     def __len__(self) -> int:
         rows = vars(self)["transactions"]
-        return len(rows) if isinstance(rows, Derivation) else rows.n_rows
+        return len(self.keys) if isinstance(rows, Later) else rows.n_rows
 
     def __getstate__(self) -> dict[str, Any]:
         """Whole, or every process that unpickles it would derive it again."""
-        return vars(self) | {name: getattr(self, name) for name in _DERIVED}
+        return vars(self) | {name: getattr(self, name) for name in _LATER} | {"_scopes": {}}
 
     def __repr__(self) -> str:
         """Without ids, since notebooks get shared with their output."""
@@ -216,13 +247,13 @@ class Dataset:
             f"with --{word}, or as {word} under [sales] in a dataset.toml."
         )
 
-    def _in(self, scope: Scope) -> "Dataset":
+    def _in(self, scope: Scope, derive: Callable[[], "Dataset"] | None = None) -> "Dataset":
         """All scopes of one data set share the last few that were asked for."""
         if scope == self.scope:
             return self
         self._scopes.setdefault(self.scope, self)
         if (derived := self._scopes.pop(scope, None)) is None:
-            derived = self._derive(scope)
+            derived = derive() if derive else self._derive(scope)
             object.__setattr__(derived, "_scopes", self._scopes)
         self._scopes[scope] = derived
         for old in list(self._scopes)[:-_KEPT_SCOPES]:
@@ -233,8 +264,4 @@ class Dataset:
         assert self.sales is not None
         if scope.insists:
             return self._in(scope._replace(insists=False)).amended(scope=scope)
-        if scope.favourites:
-            people = self._in(scope._replace(favourites=False))
-            history = people.history()
-            return people.with_favourites(history, history.survey())
         return Dataset.of(self.sales, self.report, scope).amended(name=self.name)

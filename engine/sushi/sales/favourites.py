@@ -5,14 +5,17 @@ is expected to have e = n·s. The item is a favourite from 2e, e + 2√e and 3 p
 where few ever buy an item twice.
 """
 
+from collections.abc import Callable
 from dataclasses import replace
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
 from sushi.compiled.arrays import Counts, Flags, Floats, Positions
+from sushi.compiled.intrinsics import prefetch
 from sushi.compiled.jit import helper, kernel
 from sushi.compiled.ragged import Ragged, row
+from sushi.compiled.threads import in_stretches, threads_for
 from sushi.sales.catalog import Catalog
 from sushi.sales.grouping import Entries, group_items
 from sushi.sales.sales import Sales
@@ -21,6 +24,9 @@ FEWEST_VALUES, LARGEST_SHARE = 12, 0.25
 """Favourites start at the coarsest level that has so many values, none of them with more of the purchases."""
 _OFTEN_REPEATED = 1 / 3
 _STEADY = 0.8
+_ITEMS_PER_THREAD = 50_000
+
+T = TypeVar("T")
 
 
 class History(NamedTuple):
@@ -32,9 +38,23 @@ class History(NamedTuple):
 
     def survey(self) -> Counts:
         """What the rule needs to know of everyone. Surveys of separate customers add up."""
-        sums = np.zeros((5, self.lineages.n_rows), np.int64)
-        _survey(self, _new_tally(self.lineages.n_rows), sums)
-        return sums
+
+        def surveyed(some: History) -> Counts:
+            sums = np.zeros((self.lineages.n_rows, 5), np.int64)
+            _survey(some, _new_tally(self.lineages.n_rows), sums)
+            return sums
+
+        return np.sum(self.in_parts(surveyed), axis=0)
+
+    def in_parts(self, work: Callable[["History"], T]) -> list[T]:
+        """What `work` gives for each of a few stretches of the customers, which share the cores."""
+        offsets, orders = self.of_customer
+        threads = threads_for(len(self.items.values), _ITEMS_PER_THREAD)
+
+        def of_some(start: int, stop: int) -> T:
+            return work(self._replace(of_customer=Ragged(offsets[start : stop + 1], orders)))
+
+        return in_stretches(of_some, self.of_customer.n_rows, threads)
 
 
 class _Tally(NamedTuple):
@@ -56,42 +76,52 @@ class _Rule(NamedTuple):
     """The item that must be a favourite too, or -1."""
 
 
-def favourites_of(sales: Sales, bought: Ragged, history: History, survey: Counts) -> tuple[Catalog, Ragged]:
-    """A catalog with the same positions, and each customer's items in it.
+class Favourites:
+    """The rule, and a `catalog` with the same positions for the items that it picks.
 
     The rule holds for the goods and for whatever else differs between a customer's orders, such as the store.
     Levels above the first are dropped, or one favourite would imply its whole department. For the same
     reason a finer item is a favourite only within one.
     """
-    catalog, n_items = sales.catalog, len(sales.catalog)
-    purchases, buyers_of_item, repeaters, regulars, steady = survey
-    level, is_finest = catalog.level_ids, catalog.is_finest
 
-    def per_level(counts: np.ndarray) -> np.ndarray:
-        return np.bincount(level, counts)[level]
+    def __init__(self, sales: Sales, survey: Counts) -> None:
+        catalog = sales.catalog
+        purchases, buyers_of_item, repeaters, regulars, steady = survey.T
+        level, is_finest = catalog.level_ids, catalog.is_finest
 
-    def per_feature(counts: np.ndarray) -> np.ndarray:
-        return np.bincount(catalog.feature, counts, len(catalog.features))
+        def per_level(counts: np.ndarray) -> np.ndarray:
+            return np.bincount(level, counts)[level]
 
-    varies = per_feature(steady * is_finest) < _STEADY * per_feature(regulars * is_finest)
-    varies[sales.product_feature] = True
-    least = np.where(per_level(repeaters) >= _OFTEN_REPEATED * per_level(buyers_of_item), 3.0, 1.0)
-    share = purchases / np.maximum(per_level(purchases), 1)
-    is_specific = (per_level(purchases > 0) >= FEWEST_VALUES) & (per_level(share > LARGEST_SHARE) == 0)
-    is_open, parent = _ladders(catalog, varies, is_specific)
-    rule = _Rule(level, share, np.where(is_open, least, np.inf), parent)
+        def per_feature(counts: np.ndarray) -> np.ndarray:
+            return np.bincount(catalog.feature, counts, len(catalog.features))
 
-    picked = Ragged(np.zeros(bought.n_rows + 1, np.int64), np.empty(0, np.int32))
-    for _ in ("count", "fill"):
-        picked = Ragged(picked.offsets, np.empty(picked.offsets[-1], np.int32))
-        tally = _new_tally(n_items)
-        _pick(history, rule, tally, np.zeros(level.max(initial=0) + 1), np.zeros(n_items, np.int8), picked)
-    is_steady, everyone = ~varies[catalog.feature], np.arange(bought.n_rows, dtype=np.int32)
-    traits = Entries(
-        bought.owners(), bought.values, Ragged.from_lengths(is_steady, np.flatnonzero(is_steady))
-    )
-    items = group_items([traits, Entries(everyone, everyone, picked)], bought.n_rows, n_items)
-    return _renamed(sales, varies, parent), items
+        varies = per_feature(steady * is_finest) < _STEADY * per_feature(regulars * is_finest)
+        varies[sales.product_feature] = True
+        least = np.where(per_level(repeaters) >= _OFTEN_REPEATED * per_level(buyers_of_item), 3.0, 1.0)
+        share = purchases / np.maximum(per_level(purchases), 1)
+        is_specific = (per_level(purchases > 0) >= FEWEST_VALUES) & (per_level(share > LARGEST_SHARE) == 0)
+        is_open, parent = _ladders(catalog, varies, is_specific)
+        self._rule = _Rule(level, share, np.where(is_open, least, np.inf), parent)
+        self.catalog, self._is_steady = _renamed(sales, varies, parent), ~varies[catalog.feature]
+
+    def of(self, history: History, bought: Callable[[], Ragged]) -> Ragged:
+        """Each customer's favourites, beside the traits that do not differ between their orders."""
+        n_items, rule, sizes = len(self.catalog), self._rule, history.items.lengths()
+
+        def picked(some: History) -> Ragged:
+            offsets, orders = some.of_customer
+            room = sizes[orders[offsets[0] : offsets[-1]]].sum()
+            found = Ragged(np.zeros_like(offsets), np.empty(room, np.int32))
+            totals = np.zeros(rule.level.max(initial=0) + 1)
+            _pick(some, rule, _new_tally(n_items), totals, np.zeros(n_items, np.int8), found)
+            return Ragged(found.offsets, found.values[: found.offsets[-1]])
+
+        everyone = np.arange(history.of_customer.n_rows, dtype=np.int32)
+        parts = [Entries(everyone, everyone, Ragged.stacked(history.in_parts(picked)))]
+        if self._is_steady.any():
+            steady = Ragged.from_lengths(self._is_steady, np.flatnonzero(self._is_steady))
+            parts.append(Entries(bought().owners(), bought().values, steady))
+        return group_items(parts, len(everyone), n_items)
 
 
 def _new_tally(n_items: int) -> _Tally:
@@ -132,8 +162,12 @@ def _renamed(sales: Sales, varies: Flags, parent: Positions) -> Catalog:
 @helper
 def _count(orders: History, customer: int, tally: _Tally) -> int:
     """Counts each item once per order, lists the items in `tally.bought`, and returns how many there are."""
-    size = 0
-    for order in row(orders.of_customer, customer):
+    size, listed = 0, orders.of_customer.values
+    for entry in range(orders.of_customer.offsets[customer], orders.of_customer.offsets[customer + 1]):
+        # A customer's orders lie all over memory, so those to come are asked for early.
+        prefetch(orders.items.offsets, np.int64(listed[min(entry + 8, len(listed) - 1)]))
+        prefetch(orders.items.values, orders.items.offsets[listed[min(entry + 4, len(listed) - 1)]])
+        order = listed[entry]
         for recorded in row(orders.items, order):
             for item in row(orders.lineages, recorded):
                 if tally.last_order[item] != order:
@@ -154,18 +188,18 @@ def _survey(orders: History, tally: _Tally, sums: Counts) -> None:
         for position in range(_count(orders, customer, tally)):
             item = tally.bought[position]
             count, tally.counts[item] = tally.counts[item], 0
-            sums[0, item] += count
-            sums[1, item] += 1
-            sums[2, item] += count > 1
-            sums[3, item] += n_orders > 1
-            sums[4, item] += n_orders > 1 and count == n_orders
+            sums[item, 0] += count
+            sums[item, 1] += 1
+            sums[item, 2] += count > 1
+            sums[item, 3] += n_orders > 1
+            sums[item, 4] += n_orders > 1 and count == n_orders
 
 
 @kernel
 def _pick(
     orders: History, rule: _Rule, tally: _Tally, totals: Floats, marks: np.ndarray, picked: Ragged
 ) -> None:
-    """Lists each customer's finest favourites; without room for them, only counts them."""
+    """Lists each customer's finest favourites."""
     end = 0
     for customer in range(len(orders.of_customer.offsets) - 1):
         size = _count(orders, customer, tally)
@@ -183,8 +217,7 @@ def _pick(
         for position in range(size):
             item = tally.bought[position]
             if marks[item] == 1:
-                if len(picked.values):
-                    picked.values[end] = item
+                picked.values[end] = item
                 end += 1
             marks[item], tally.counts[item], totals[rule.level[item]] = 0, 0, 0.0
         picked.offsets[customer + 1] = end

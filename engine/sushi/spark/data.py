@@ -81,7 +81,7 @@ class SparkData(Miner):
         if people.scope.unit != "customer" or people.scope.favourites or not self.head.has_favourites:
             return people
         survey = people.summed(lambda part: part.history().survey())
-        return people._derived(lambda part: part.with_favourites(part.history(), survey))
+        return people._derived(lambda part: part.with_favourites(survey))
 
     def summed(self, count: Callable[[Dataset], T]) -> T:
         return self.parts.map(lambda part: [(0, count(part))]).combined(partial(reduce, add))[0]

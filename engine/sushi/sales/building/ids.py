@@ -118,4 +118,7 @@ def check_spelling(description: Description, found: Sequence[Newcomers]) -> None
 
 def bare_ids(ids: pl.Series) -> pl.Series:
     """Without what a spreadsheet changes: leading zeros, a decimal point, letter case."""
-    return ids.str.to_lowercase().str.replace_all(r"^0+|\.0+$", "")
+    ids = ids.str.to_lowercase()
+    # Looking is far quicker than replacing.
+    may_change = ids.str.starts_with("0").any() or ids.str.contains(".0", literal=True).any()
+    return ids.str.replace_all(r"^0+|\.0+$", "") if may_change else ids

@@ -58,7 +58,7 @@ def parse_dates(text: pl.Series, order: DateOrder | None = None, *, serials: boo
         for pattern in (*([_ORDERED[order]] if order else []), *_PLAIN):  # no value fits two
             if len(open_rows := (dates.is_null() & text.is_not_null()).arg_true()):
                 dates = dates.scatter(open_rows, _by_pattern(text.gather(open_rows), pattern))
-        if serials:
+        if serials and dates.null_count() > text.null_count():
             dates = dates.fill_null(_from_serials(text))
     return dates.alias(text.name)
 
@@ -83,16 +83,28 @@ def _numeric(text: pl.Series) -> pl.Series:
     return text.filter(text.str.contains(r"^\d\d?[-/.] ?\d\d?[-/.]"))
 
 
+def _plain(text: pl.Series) -> pl.Series:
+    """In lower case, and without accents."""
+    if (text.str.len_bytes() != text.str.len_chars()).any():
+        text = text.str.normalize("NFKD").str.to_lowercase().str.replace_all(r"\p{Mn}", "")
+    return text.str.to_lowercase()
+
+
 def _by_pattern(text: pl.Series, pattern: str) -> pl.Series:
-    plain = text.str.normalize("NFKD").str.to_lowercase().str.replace_all(r"\p{Mn}", "")
-    parts = plain.str.extract_groups(pattern).struct.unnest()
+    plain, nothing = _plain(text), pl.Series(text.name, dtype=pl.Datetime("us")).clear(len(text))
+    # Most columns that come here hold no dates, and compiling a pattern takes longer than these looks.
+    if plain.is_empty() or (_NAME in pattern and not plain.str.contains_any(list(_MONTH_OF)).any()):
+        return nothing
+    parts = plain.str.extract_groups(pattern.replace(r"\d", "[0-9]")).struct.unnest()
+    if not parts["y"].count():
+        return nothing
 
     def part(name: str, default: int) -> pl.Expr:
         if name not in parts.columns:
             return pl.lit(default)
         return pl.col(name).cast(pl.Int32, strict=False).fill_null(default)
 
-    month = pl.col("m").replace(_MONTH_OF).cast(pl.Int32, strict=False)
+    month = (pl.col("m").replace(_MONTH_OF) if _NAME in pattern else pl.col("m")).cast(pl.Int32, strict=False)
     year, hour = pl.col("y").cast(pl.Int32, strict=False), part("H", 0)
     year = pl.when(year >= 100).then(year).when(year < 50).then(year + 2000).otherwise(year + 1900)
     if "half" in parts.columns:
