@@ -43,7 +43,8 @@ class Ranked:
 
         def fill(part: int) -> None:
             done, seen, last = self.seams[part].copy(), self.seams[part].copy(), self.seams[part + 1]
-            _list_rows(self.holders, done, seen, last, *bounds[part], filled[part], rows)
+            start, stop = bounds[part]
+            _list_rows(self.holders, done, seen, last, start, stop, filled[part], rows)
 
         bounds = stretches(self.transactions, len(self.seams) - 1)
         each(fill, range(len(bounds)))
@@ -76,14 +77,14 @@ def in_rank_order(catalog: Catalog, item_counts: Counts, items: np.ndarray) -> P
 
 
 def rank(catalog: Catalog, transactions: Ragged, items: Positions, counts: Counts) -> Ranked:
-    """The transactions over `items`, which are in rank order and have these `counts`: in all, or by stretch."""
+    """The transactions over `items`, which are in rank order. Their `counts` are totals, or by stretch."""
     lineages, counts = ranked_lineages(catalog, items), np.atleast_2d(counts)
     holders = Ragged.from_lengths(counts.sum(axis=0), np.empty(counts.sum(), np.int32))
     seams = np.ascontiguousarray(np.cumsum([holders.offsets[:-1], *counts], axis=0))
 
     def fill(part: int) -> None:
-        last_holder = np.full(len(items), -1, np.int32)
-        _list_holders(transactions, *bounds[part], lineages, seams[part].copy(), last_holder, holders.values)
+        (start, stop), last_holder = bounds[part], np.full(len(items), -1, np.int32)
+        _list_holders(transactions, start, stop, lineages, seams[part].copy(), last_holder, holders.values)
 
     bounds = stretches(transactions.n_rows, len(counts))
     each(fill, range(len(bounds)))
