@@ -180,19 +180,20 @@ def test_a_profile_gives_money_its_currency_and_periods_their_titles(tab):
 
 def test_find_who_responds_and_take_them_as_an_audience(tab, raw):
     page = tab.open(f"/outcomes?{MALL}")
+    traits, first = page.locator(".group-card .traits"), page.locator(".group-card").first
     assert "Is “Voucher” known only afterwards?" in page.locator(".notice").inner_text()
-    assert not any("Voucher" in row[1] for row in cells(page, "Groups"))
+    assert not any("Voucher" in text for text in traits.all_inner_texts())
     tab.click("No, use it")
-    assert cells(page, "Groups")[0][1] == "Voucher: redeemed"
+    assert traits.first.inner_text() == "Voucher: redeemed"
     tab.click("Voucher", role="checkbox")
     assert page.locator(".notice").count() == 0
 
-    _, _, count, rate, _, lift, _ = cells(page, "Groups")[0]
-    assert float(lift.rstrip("×")) > 1.5
+    rate, count, lift = re.match(r"(\S+) among (\S+) \w+, (\S+)", first.locator("h2").inner_text()).groups()
+    assert float(lift) > 1.5
     assert pl.read_csv(tab.download("Table (CSV)"))["size"][0] == int(count.replace(",", ""))
-    page.get_by_role("switch", name="Lists keep those").click()
+    page.get_by_role("switch", name="Audiences keep those").click()
     tab.settle()
-    tab.click(f"List {count}", role="link")
+    tab.click("Make an audience", role="link")
     members = raw.join(pl.read_csv(fetch(tab), infer_schema=False), on="customer")
     assert f"{size(tab):,}" == f"{len(members):,}" == count
     assert f"{(members['responded'] == 'yes').mean():.0%}" == rate
@@ -200,7 +201,7 @@ def test_find_who_responds_and_take_them_as_an_audience(tab, raw):
     page.go_back()
     tab.settle()
     tab.choose("Outcome or measure", "spend")
-    assert re.search("Golf club|Villa|Heron Lake|Bank|120k", cells(page, "Groups")[0][1])
+    assert re.search("Golf club|Villa|Heron Lake|Bank|120k", traits.first.inner_text())
     pick(tab, "Or having a trait", "Earns: high")
     page.get_by_text("Where “Earns: high” stands out").wait_for()
-    assert not any("Earns" in row[1] for row in cells(page, "Groups"))
+    assert not any("Earns" in text for text in traits.all_inner_texts())

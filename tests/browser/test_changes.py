@@ -100,7 +100,7 @@ def test_patterns_moves_and_retention(tab, shop):
 
 def test_segments_are_named_kept_and_used(tab, new_tab, server, shop):
     found, page = sushi.segments(shop, 7), tab.open(f"/segments?{SHOP}&k=7")
-    expect(page.locator(".persona h2")).to_have_text(found.names)
+    expect(page.locator(".group-card h2")).to_have_text(found.names)
     cats, name = next(s for s in found.segments if "Cat food" in s.name), "<b>Cat</b> people"
     colleague = new_tab(server.url)
     colleague.open(f"/segments?{SHOP}&k=7")
@@ -120,7 +120,7 @@ def test_segments_are_named_kept_and_used(tab, new_tab, server, shop):
         found.names.index(cats.name)
     ]
     tab.open(f"/segments?{SHOP}&period=2026-12")
-    expect(page.locator(".persona")).to_have_count(7)
+    expect(page.locator(".group-card")).to_have_count(7)
     expect(card).to_contain_text(f"{december.count:,} customers")
     follow(tab, card.get_by_role("link", name="Make an audience"), december.count)
     card.get_by_role("link", name="Profile").click()
@@ -136,7 +136,7 @@ def test_segments_are_named_kept_and_used(tab, new_tab, server, shop):
     page.get_by_role("button", name="Keep these segments").click()
     assert "Replace the kept segments?" in tab.answer("Replace")
     expect(page.locator(".keeping")).to_contain_text("Your team keeps these segments")
-    expect(page.locator(".persona")).to_have_count(4)
+    expect(page.locator(".group-card")).to_have_count(4)
 
     lapsed = sushi.segments(shop.by(period="2026-Q1"), kind="stage")[3]
     tab.open(f"/segments?{SHOP}&kind=stage&period=2026-Q1")

@@ -75,10 +75,8 @@ def test_the_treemap_zooms_and_the_url_holds_the_place(tab, itemsets):
     assert tiles(page) == (top[0], parts)
     assert figures(page) == written(navigator.metrics(navigator.shown({top[0]})))
     count = itemsets.counts[navigator.representative(top[0])]
-    assert page.locator(".figures strong").all_inner_texts()[:2] == [
-        f"{count:,}",
-        f"{navigator.size(top[0]):,}",
-    ]
+    assert page.locator(".group-size strong").inner_text().startswith(f"{count:,} ")
+    assert page.locator(".figures strong").first.inner_text() == f"{navigator.size(top[0]):,}"
 
     first_members = page.get_by_role("table", name="Members").inner_text()
     tab.click("Next page")
@@ -125,10 +123,10 @@ def test_it_opens_on_the_telling_tiles_which_can_be_sized_and_coloured(tab):
     assert f"{money(revenue(shown[0]).sum())} in all, {money(revenue(shown[0]).mean())} per customer" in label
 
     assert tiles(click_tile(tab, 0))[0] == shown[0]
-    assert money(revenue(shown[0]).mean()) in page.get_by_role("table", name="Against everyone").inner_text()
+    assert money(revenue(shown[0]).mean()) in page.get_by_role("table", name="On average").inner_text()
     page.reload()
     assert tiles(tab.settle())[0] == shown[0]
-    tab.click("Make an audience")
+    tab.click("Make an audience", "link")
     page.wait_for_url("**/audiences?*")
     assert f"{len(revenue(shown[0])):,}" in tab.settle().locator("main").inner_text() and not tab.refusal
     page.go_back()
@@ -328,7 +326,7 @@ def test_a_pattern_is_found_coloured_saved_and_made_an_audience(tab, itemsets):
         "/explore", strategy="medoid", pattern=item_tokens(itemsets.catalog, items)
     )
     page = tab.open(link)
-    assert page.locator(".figures strong").all_inner_texts() == [count]
+    assert page.locator(".group-size strong").inner_text().startswith(f"{count} ")
     assert Navigator(sushi.summarize(itemsets)).leaf_of(position) in tiles(page)[1]
     page.get_by_label("Smallest group", exact=True).fill("30%")
     page.keyboard.press("Enter")
@@ -357,7 +355,7 @@ def test_a_pattern_is_found_coloured_saved_and_made_an_audience(tab, itemsets):
     tab.answer("Delete")
     page.get_by_text("No saved views").wait_for(state="attached")
 
-    tab.click("Make an audience")
+    tab.click("Make an audience", "link")
     page.wait_for_url("**/audiences?*")
     assert size in tab.settle().locator("main").inner_text()
 

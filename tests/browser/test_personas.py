@@ -26,7 +26,7 @@ def test_see_who_the_customers_are_and_drill_down(tab, found):
     expect(page.get_by_role("navigation", name="Jobs").get_by_role("link")).to_have_count(8)
     page.get_by_role("link", name="See who the customers are").click()
     tab.settle()
-    expect(page.locator(".persona h2")).to_have_text([persona.name for persona in found])
+    expect(page.locator(".group-card h2")).to_have_text([persona.name for persona in found])
     expect(page.get_by_label("Reach")).to_contain_text(f"In none: {found.transactions - found.reached:,}")
     with tab.download("Table (CSV)").open(encoding="utf-8-sig") as file:
         assert [int(row["count"]) for row in csv.DictReader(file)] == [persona.count for persona in found]
@@ -39,11 +39,11 @@ def test_see_who_the_customers_are_and_drill_down(tab, found):
     expect(card_of(page, name).locator("h2")).to_have_text(name)
     page.reload()
 
-    card_of(page, name).get_by_role("button", name="Narrower groups").click()
+    card_of(page, name).get_by_role("link", name="Narrower groups").click()
     expect(page.get_by_role("navigation", name="Groups")).to_contain_text(name)
     expect(page.get_by_label("Reach")).to_contain_text(f"of the {families.count:,} customers")
-    narrower = page.locator(".persona").filter(has_text="Frequents: Toy shop").first
-    size = narrower.locator(".persona-size strong").inner_text().split()[0]
+    narrower = page.locator(".group-card").filter(has_text="Frequents: Toy shop").first
+    size = narrower.locator(".group-size strong").inner_text().split()[0]
     narrower.get_by_role("link", name="Make an audience").click()
     expect(page).to_have_url(re.compile("/audiences"))
     expect(tab.settle().locator("main")).to_contain_text(f"{size} customers")
@@ -53,7 +53,7 @@ def test_see_who_the_customers_are_and_drill_down(tab, found):
 
     card_of(page, name).get_by_role("link", name="Explore").click()
     expect(page).to_have_url(re.compile("/explore"))
-    expect(tab.settle().locator("main")).to_contain_text("Playground")
+    expect(tab.settle().locator(".legend")).to_contain_text(f"In “{name}”")
     assert tab.refusal is None
     page.go_back()
     card_of(page, name).get_by_role("button", name="Rename").click()
@@ -62,7 +62,7 @@ def test_see_who_the_customers_are_and_drill_down(tab, found):
     expect(card_of(page, families.name)).to_be_visible()
 
     tab.choose("Group another way", "Lives in by neighbourhood")
-    expect(page.locator(".persona-traits").filter(has_text="Lives in: Northfield").first).to_be_visible()
+    expect(page.locator(".traits").filter(has_text="Lives in: Northfield").first).to_be_visible()
 
 
 def test_hand_a_manager_the_report(tab, found, tmp_path):
@@ -161,16 +161,11 @@ def test_lists_hold_the_people_that_their_links_count(tab):
     number, arrow = page.locator("#rules-companions .not-yet").first.get_by_role("link").all()
     assert f"{rows_in(arrow):,}" == number.inner_text()
 
-    group = sushi.find_outcomes(sushi.load("example:mall")).groups[0]
-    for query, count in (("", group.without), ("everyone=true", group.size)):
-        tab.open(f"/outcomes?source=example:mall&{query}")
-        assert f"{count:,} customers" in tab.click(f"List {count:,}", "link").locator("main").inner_text()
-
 
 def test_those_in_no_persona_have_the_profile_that_the_report_gives(tab):
     marks = sushi.findings(sushi.load("example:mall")).outsiders
     tab.open("/personas?source=example:mall")
-    row = tab.click("Profile them", "link").locator("#audiences-traits tr", has_text=marks[0].trait).first
+    row = tab.click("Profile", "link").locator("#audiences-traits tr", has_text=marks[0].trait).first
     assert f"{percent(marks[0].share)}\t{percent(marks[0].other_share)}" in row.inner_text()
 
 

@@ -12,8 +12,8 @@ from sushi.mining.threshold import as_arguments
 from sushi.surprise.calendar import calendar_features
 from sushi.surprise.information import branch_names
 from sushi_dashboard.components.controls import THRESHOLDS, bound, slider, switch
-from sushi_dashboard.components.groups import Names
 from sushi_dashboard.components.markup import Node, sets, static, tag, widget
+from sushi_dashboard.components.names import Names
 from sushi_dashboard.components.state import PageState
 from sushi_dashboard.components.waiting import wait
 from sushi_dashboard.services import jobs

@@ -12,8 +12,9 @@ from sushi.insights.segments.segments import Kind, Segments, segments
 from sushi.insights.segments.stages import STAGES, has_stages, stage_key
 from sushi.wording import percent
 from sushi_dashboard.components.blocks import card
-from sushi_dashboard.components.groups import Names, facts_table
+from sushi_dashboard.components.groups import facts_table
 from sushi_dashboard.components.markup import Node, static, tag
+from sushi_dashboard.components.names import Names
 from sushi_dashboard.components.state import PageState
 from sushi_dashboard.components.waiting import wait
 from sushi_dashboard.services import jobs, store

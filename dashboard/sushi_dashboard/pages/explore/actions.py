@@ -14,6 +14,7 @@ from sushi_dashboard.components.marks import pattern_text, support_text
 from sushi_dashboard.components.page import go
 from sushi_dashboard.pages.explore.place import Place, place_in, summary_for
 from sushi_dashboard.pages.explore.state import ExploreState, page
+from sushi_dashboard.services.sources import load_dataset
 
 OFFERED = 12
 NOT_FOUND = "No pattern has all these words. It may be below the smallest group, or left out by the filter."
@@ -38,39 +39,33 @@ def matching_patterns() -> dict[str, Any]:
     return {"text": text, "options": options, "remark": remark}
 
 
-def _selection(state: ExploreState) -> tuple[Place, list[int]]:
-    """The place, and the items of the selected cluster's representative."""
+def _selection(state: ExploreState) -> Place:
     place = place_in(summary_for(state), state)
     if place.selected < 0:
         raise SushiError("Select a cluster or a pattern first.")
-    return place, place.itemsets.items.row(place.navigator.representative(place.selected)).tolist()
-
-
-@page.action(Input("explore-audience", "n_clicks"))
-def audience_of_pattern(state: ExploreState, clicks: int) -> None:
-    place, items = _selection(state)
-    go(state.link("/audiences", who=Audience.from_pattern(place.itemsets.catalog, items).token()))
+    return place
 
 
 @page.action(Input("explore-cluster-audience", "n_clicks"))
 def audience_of_cluster(state: ExploreState, clicks: int) -> None:
-    place, _ = _selection(state)
+    place = _selection(state)
     patterns = (
         place.itemsets.items.row(member).tolist() for member in place.navigator.members(place.selected)
     )
     audience = Audience.from_patterns(
         place.itemsets.catalog, patterns, f"Cluster of {place.name(place.selected)}"
     )
-    go(state.link("/audiences", who=audience.token()))
+    of_orders = load_dataset(state.source_ref()).scope.unit == "order"
+    go(state.link("/audiences", who=audience.within("order" if of_orders else None).token(), by=None))
 
 
 @page.action(Input("explore-rules", "n_clicks"))
 def rules_of_cluster(state: ExploreState, clicks: int) -> None:
-    place, _ = _selection(state)
+    place = _selection(state)
     go(state.link("/rules", cluster=state.query(selected=place.selected)))
 
 
 def selected_cluster(query: str) -> tuple[Ragged, str]:
     """For other pages: the patterns of the cluster that is selected at this query, and its name."""
-    place, _ = _selection(ExploreState.from_query(query))
+    place = _selection(ExploreState.from_query(query))
     return place.itemsets.items.take(place.navigator.members(place.selected)), place.name(place.selected)

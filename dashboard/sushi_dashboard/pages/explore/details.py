@@ -3,9 +3,11 @@
 from typing import Any
 
 import numpy as np
+from dash import html
 
 from sushi import wording
 from sushi.export.report.pins import Pin
+from sushi.insights.audiences.definition import Audience
 from sushi.insights.outcomes.target import targets_of
 from sushi.lattice.containment import Lattice
 from sushi.summaries.navigation import OVERVIEW, owner_and_page
@@ -14,7 +16,8 @@ from sushi.summaries.strategies import STRATEGIES
 from sushi.summaries.traits import Difference, differences
 from sushi_dashboard.components.colouring import hues_of, shade_of
 from sushi_dashboard.components.graph import MOST_LINKED, kind_of, relation_text
-from sushi_dashboard.components.marks import pattern_text, share_text, support_text, traits_of
+from sushi_dashboard.components.groups import Group, facts_table, group_card, trait_chips
+from sushi_dashboard.components.marks import pattern_text, support_text, traits_of
 from sushi_dashboard.components.markup import Node, static, tag
 from sushi_dashboard.components.pins import pin_button
 from sushi_dashboard.components.tables import Column, page_start, pager, table
@@ -35,7 +38,12 @@ KINDS = {
 
 def details(place: Place, state: ExploreState) -> Node:
     missing = tag("p.notice.warning", place.missing, role="status") if place.missing else None
-    return static(missing, _group(place, state) if place.selected < 0 else _cluster(place, state))
+    if place.selected < 0:
+        return static(missing, _group(place, state))
+    is_cluster = place.navigator.size(place.selected) > 1
+    rest = static(_cluster(place, state) if is_cluster else None)
+    look = "details of-pattern" + " of-cluster" * is_cluster
+    return html.Div([_card(place, state, "Cluster" if is_cluster else "Pattern"), rest], className=look)
 
 
 def kind_badge(lattice: Lattice, position: int) -> Node:
@@ -123,43 +131,36 @@ def _how_many_stand_out(place: Place) -> str:
     return f" Here {found} {'does' if found == 1 else 'do'}; {follow}."
 
 
+def _card(place: Place, state: ExploreState, noun: str) -> Node:
+    """Those who have the pattern that stands for the cluster. A list from another miner knows of nobody."""
+    itemsets, position = place.itemsets, place.navigator.representative(place.selected)
+    items, count = sorted(itemsets.items.row(position).tolist()), itemsets.counts.item(position)
+    kind = [noun, kind_badge(place.hsummary.lattice, position)]
+    traits, numbers = trait_chips(_trait(place, item) for item in items), _numbers(place, state, position)
+    pin = _pin(place, position, numbers)
+    if transactions_of(state) is None:
+        heading = tag("header", tag("h2.eyebrow", kind), pin_button(pin, bare=True))
+        size = tag("div.group-size", tag("strong", support_text(itemsets, count)))
+        return static(tag("article.card.group-card", heading, traits, size))
+    audience = Audience.from_pattern(itemsets.catalog, items, place.name(place.selected))
+    group = Group(audience, state.source_ref(), pin, count)
+    return group_card(
+        state, group, traits, facts_table("On average", numbers, "All"), title=tag("span.eyebrow", kind)
+    )
+
+
 def _cluster(place: Place, state: ExploreState) -> Node:
-    navigator, itemsets, lattice = place.navigator, place.itemsets, place.hsummary.lattice
-    representative, members = navigator.representative(place.selected), navigator.members(place.selected)
-    count, is_cluster = int(itemsets.counts[representative]), len(members) > 1
-    numbers = _numbers(place, state, representative)
-    heading = tag(
-        "div.row",
-        tag("h2.eyebrow", "Cluster" if is_cluster else "Pattern"),
-        kind_badge(lattice, representative),
-        pin_button(_pin(place, representative, numbers), bare=True),
-    )
-    traits = tag(
-        "dl.traits", *(_trait(place, item) for item in sorted(itemsets.items.row(representative).tolist()))
-    )
-    units = wording.counted(count, itemsets.unit).partition(" ")[2]
-    support = (f"{count:,}", units + share_text(itemsets, count))
-    if not is_cluster:
-        kind = tag("p.hint", KINDS.get(kind_of(lattice, representative)))
-        return tag(
-            "div.details.of-pattern",
-            tag("header", heading, traits),
-            _figures(support),
-            _listed(numbers),
-            kind,
-        )
-    added, dropped = differences(lattice, representative, members)
-    cohesion = (f"{navigator.cohesion(place.selected):.2f}", "cohesion")
-    return tag(
-        "div.details.of-pattern.of-cluster",
-        tag("header", heading, traits),
-        _figures(support, _counted(len(members), "pattern"), cohesion),
-        _listed(numbers),
+    navigator, members = place.navigator, place.navigator.members(place.selected)
+    added, dropped = differences(place.hsummary.lattice, navigator.representative(place.selected), members)
+    return [
+        _figures(
+            _counted(len(members), "pattern"), (f"{navigator.cohesion(place.selected):.2f}", "cohesion")
+        ),
         _differences(place, "Its patterns add", added, len(members)),
         _differences(place, "Its patterns drop", dropped, len(members)),
         _related(place, state),
         _members(place, members, state.members),
-    )
+    ]
 
 
 def _numbers(place: Place, state: ExploreState, position: int) -> list[tuple[str, str, str]]:
@@ -173,12 +174,6 @@ def _numbers(place: Place, state: ExploreState, position: int) -> list[tuple[str
         if np.isfinite(own):
             found.append((shade.name, shade.write(own), shade.write(shade.middle)))
     return found
-
-
-def _listed(numbers: list[tuple[str, str, str]]) -> Node:
-    rows = [dict(zip(("name", "own", "all"), row, strict=True)) for row in numbers]
-    columns = [Column("On average", "name"), Column("These", "own", str), Column("All", "all", str)]
-    return table(rows, columns, "Against everyone") if rows else None
 
 
 def _pin(place: Place, position: int, numbers: list[tuple[str, str, str]]) -> Pin:
@@ -218,8 +213,7 @@ def _related(place: Place, state: ExploreState) -> Node:
 def _trait(place: Place, item: int) -> Node:
     catalog = place.itemsets.catalog
     (feature, name), above = traits_of(catalog)[item], catalog.path(item)[:-1]
-    path = tag("dd", "".join(f"{step} › " for step in above), tag("strong", name))
-    return tag("div", tag("dt", feature.removesuffix(":") or catalog.item(item).level), path)
+    return [f"{feature} ".lstrip(), "".join(f"{step} › " for step in above), tag("strong", name)]
 
 
 def _counted(count: int, noun: str) -> tuple[str, str]:

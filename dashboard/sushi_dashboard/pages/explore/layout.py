@@ -6,7 +6,7 @@ from dash import html
 from sushi.sales.catalog import Catalog
 from sushi.sales.dataset import Dataset
 from sushi.summaries.strategies import STRATEGIES
-from sushi_dashboard.components.blocks import aria, button, frame, group, slot
+from sushi_dashboard.components.blocks import aria, frame, group, slot
 from sushi_dashboard.components.colouring import shades_of
 from sushi_dashboard.components.controls import (
     bound,
@@ -139,9 +139,6 @@ def _mining_controls(state: ExploreState, catalog: Catalog) -> Node:
 
 def _next_steps(has_transactions: bool) -> Node:
     """The style sheet shows each while the details are of something that it applies to."""
-    audiences = [
-        button("Make an audience", "target", primary=True, id="explore-audience"),
-        html.Button("Audience of anyone in this cluster", id="explore-cluster-audience", className="link"),
-    ]
-    rules = button("Its rules", "rules", id="explore-rules")
-    return html.Div([rules, *audiences] if has_transactions else [rules], className="explore-next")
+    anyone = html.Button("Audience of the whole cluster", id="explore-cluster-audience", className="link")
+    rules = html.Button("Its rules", id="explore-rules", className="link")
+    return html.Div([rules, anyone if has_transactions else None], className="explore-next")

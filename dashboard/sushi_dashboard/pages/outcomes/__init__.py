@@ -8,12 +8,12 @@ from sushi.insights.outcomes.groups import Outcomes, find_outcomes
 from sushi.insights.outcomes.target import default_target, targets_of
 from sushi_dashboard.components.blocks import card, empty_state, frame, group, slot
 from sushi_dashboard.components.controls import select, slider
-from sushi_dashboard.components.figures import figure
+from sushi_dashboard.components.groups import group_cards
 from sushi_dashboard.components.items import item_picker
 from sushi_dashboard.components.markup import Node
 from sushi_dashboard.components.waiting import wait
 from sushi_dashboard.pages.outcomes.afterwards import checklist, question
-from sushi_dashboard.pages.outcomes.results import headline, listing, picture
+from sushi_dashboard.pages.outcomes.results import headline, outcome_card, overview
 from sushi_dashboard.pages.outcomes.state import ANSWERS, OutcomeState, page
 from sushi_dashboard.services import jobs
 from sushi_dashboard.services.sources import SourceRef, load_dataset
@@ -24,8 +24,8 @@ def layout(state: OutcomeState) -> Node:
     has_targets = targets_of(load_dataset(state.source_ref()))
     return frame(
         slot("outcomes-groups", 480),
-        title="Outcomes",
-        lead="Who responds, leaves or spends more than the rest, and who less.",
+        title=page.title,
+        lead="Outcomes: the groups that respond, leave or spend more than the rest, and those that do less.",
         sidebar=[
             group(
                 "Explain",
@@ -81,17 +81,8 @@ def groups(state: OutcomeState) -> tuple[Node, Node]:
     if not found.groups:
         body = [card(empty_state("No group stands out", found.why_empty(), symbol="trend"))]
     else:
-        body = [
-            headline(found),
-            listing(state, data, found),
-            card(
-                figure(
-                    f"Where “{found.name}” stands out", picture(state, found), 90 + 44 * len(found.groups)
-                ),
-                title="Against the overall figure",
-                note="Lines are the 95% intervals of the check. Click a bar to make an audience.",
-            ),
-        ]
+        cards = [outcome_card(state, data, found, place) for place in range(len(found.groups))]
+        body = [headline(found), overview(state, data, found), group_cards(cards)]
     return html.Div([*questions, *body], className="stack"), checklist(state, found, titles)
 
 

@@ -1,4 +1,4 @@
-"""The groups as headline figures, a table and a picture."""
+"""The groups as headline figures, a picture and cards."""
 
 import textwrap
 from typing import Any
@@ -7,18 +7,18 @@ from dash import html
 
 from sushi import wording
 from sushi.export.report.pins import Pin
+from sushi.insights.audiences.definition import Audience
 from sushi.insights.audiences.naming import describe_condition
 from sushi.insights.findings.headlines import group_headline
 from sushi.insights.outcomes.groups import Group, Outcomes
 from sushi.insights.outcomes.target import heading, targets_of
 from sushi.sales.dataset import Dataset
-from sushi_dashboard.components import palette
+from sushi_dashboard.components import groups, palette
 from sushi_dashboard.components.blocks import button, card, stat
 from sushi_dashboard.components.controls import switch
-from sushi_dashboard.components.figures import chart, literal
+from sushi_dashboard.components.figures import chart, figure, literal
 from sushi_dashboard.components.markup import Node, tag
-from sushi_dashboard.components.pins import pin_button
-from sushi_dashboard.components.tables import Column, export_menu, table
+from sushi_dashboard.components.tables import export_menu
 from sushi_dashboard.pages.outcomes.state import OutcomeState, page
 
 COLOURS = {"high": palette.HIGH, "low": palette.LOW}
@@ -44,54 +44,8 @@ def headline(found: Outcomes) -> Node:
     return html.Div(stats, className="stats")
 
 
-def listing(state: OutcomeState, data: Dataset, found: Outcomes) -> Node:
-    def traits(row: dict[str, Any]) -> Node:
-        shown: Group = row["whole"]
-        chips = (
-            tag("span.trait-chip", describe_condition(data.catalog, c)) for c in shown.audience.conditions
-        )
-        return tag("div.row", *chips)
-
-    def links(row: dict[str, Any]) -> Node:
-        group: Group = row["whole"]
-        is_narrowed = found.is_rate and not state.everyone
-        listed = f"List {group.without if is_narrowed else group.size:,}"
-        return tag(
-            "span.audience-moves",
-            tag("a", listed, href=state.link("/audiences", who=_listed(state, found, group))),
-            tag("a", "Profile", href=state.link("/audiences", who=group.audience.token(), tab="profile")),
-            pin_button(Pin.of(group_headline(found, group)), bare=True),
-        )
-
-    def check(row: dict[str, Any]) -> Node:
-        ends = f"{found.write(row['low'])} to {found.write(row['high'])}"
-        return [found.write(row["checked_mean"]), tag("small.hint", ends)]
-
-    def figure(row: dict[str, Any]) -> Node:
-        peers = tag("small.hint", f"peers {found.write(row['expected'])}", title=f"Those {row['peers']}")
-        return [tag("strong", found.write(row["mean"])), peers if row["peers"] else None]
-
-    def rank(row: dict[str, Any]) -> Node:
-        return tag(
-            "span.outcome-rank",
-            tag("span.swatch", style={"background": COLOURS[row["direction"]]}),
-            row["name"],
-        )
-
-    columns = [
-        Column("Group", None, cell=rank),
-        Column("Traits", None, cell=traits),
-        Column(wording.plural(found.unit).capitalize(), "size", "{:,}".format),
-        Column("Rate" if found.is_rate else "Average", "mean", str, figure),
-        Column("Check", "low", str, check, "In the half that had no say in the choice, with a 95% interval"),
-        Column("Lift", "lift", wording.factor, hint="The group's figure over the overall one"),
-        Column("Open", None, cell=links),
-    ]
-    rows = [
-        g._asdict() | {"whole": g, "name": name} for g, name in zip(found.groups, _names(found), strict=True)
-    ]
-    high = [_listed(state, found, g) for g in found.groups if g.direction == "high"]
-    peers = dict.fromkeys(g.peers for g in found.groups if g.peers)
+def overview(state: OutcomeState, data: Dataset, found: Outcomes) -> Node:
+    high = [_listed(state, found, g).token() for g in found.groups if g.direction == "high"]
     actions = [
         button("One list of the high groups", href=state.link("/audiences", tab="overlap", among=high))
         if len(high) > 1
@@ -101,26 +55,47 @@ def listing(state: OutcomeState, data: Dataset, found: Outcomes) -> Node:
         else None,
         export_menu(page, "groups"),
     ]
+    title = f"Where “{found.name}” stands out"
     return card(
-        html.Div(table(rows, columns, "Groups"), className="outcome-groups"),
-        switch(state, "everyone", f"Lists keep those who already have “{found.name}”")
+        figure(title, picture(state, found), 90 + 36 * len(found.groups)),
+        html.P(f"{found.basis()} Lines are the 95% intervals of that check.", className="hint"),
+        switch(state, "everyone", f"Audiences keep those who already have “{found.name}”")
         if found.is_rate
         else None,
-        title=f"Where “{found.name}” stands out",
-        note=" ".join([found.basis(), *(f"Peers are those {words}." for words in peers)]),
+        title=title,
         actions=actions,
     )
 
 
-def _listed(state: OutcomeState, found: Outcomes, group: Group) -> str:
-    """There is no use in a retention offer for those who have left, or in selling to
-    those who have bought."""
-    return (group.audience if state.everyone else found.not_yet(group)).token()
+def outcome_card(state: OutcomeState, data: Dataset, found: Outcomes, place: int) -> Node:
+    group, write = found.groups[place], found.write
+    rank = [g.direction for g in found.groups[: place + 1]].count(group.direction)
+    is_narrowed = found.is_rate and not state.everyone
+    shown = groups.Group(
+        group.audience.named(group.label),
+        state.source_ref(),
+        Pin.of(group_headline(found, group)),
+        group.size,
+        listed=_listed(state, found, group),
+        note=f"without “{found.name}” so far" * is_narrowed,
+    )
+    among = wording.counted(group.size, found.unit)
+    ratio = f", {wording.times(group.lift)} the overall" if group.lift else ""
+    peers = f" Those {group.peers} have {write(group.expected)}." if group.peers else ""
+    check = f"In the check it was {write(group.checked_mean)} ({write(group.low)} to {write(group.high)})."
+    swatch = tag("span.swatch", style={"background": COLOURS[group.direction]})
+    return groups.group_card(
+        state,
+        shown,
+        groups.trait_chips(describe_condition(data.catalog, c) for c in group.audience.conditions),
+        tag("p.hint", check + peers),
+        kind=[swatch, f"{group.direction.capitalize()} {rank}"],
+        title=[tag("strong", write(group.mean)), f" among {among}{ratio}"],
+    )
 
 
-def _names(found: Outcomes) -> list[str]:
-    directions = [g.direction for g in found.groups]
-    return [f"{way.capitalize()} {directions[: n + 1].count(way)}" for n, way in enumerate(directions)]
+def _listed(state: OutcomeState, found: Outcomes, group: Group) -> Audience:
+    return (group.audience if state.everyone else found.not_yet(group)).named(group.label)
 
 
 def picture(state: OutcomeState, found: Outcomes) -> dict[str, Any]:
@@ -142,7 +117,7 @@ def picture(state: OutcomeState, found: Outcomes) -> dict[str, Any]:
             "color": palette.NEUTRAL,
             "thickness": 2,
         },
-        "customdata": [state.link("/audiences", who=_listed(state, found, g)) for g in found.groups],
+        "customdata": [state.link("/audiences", who=_listed(state, found, g).token()) for g in found.groups],
         "hovertext": [
             f"{literal(g.label).replace(' · ', '<br>')}<br><b>{found.write(g.mean)}</b>" for g in found.groups
         ],

@@ -32,4 +32,4 @@ class OutcomeState(PageState):
         return self.outcome or default_target(data)
 
 
-page = Page("/outcomes", "Outcomes", OutcomeState, icon="trend")
+page = Page("/outcomes", "Who responds or leaves?", OutcomeState, icon="trend")

@@ -9,8 +9,7 @@ from sushi.insights.personas.personas import Personas
 from sushi_dashboard.components import palette
 from sushi_dashboard.components.blocks import button, card, empty_state, frame, group, slot
 from sushi_dashboard.components.controls import threshold_control
-from sushi_dashboard.components.figures import chart, figure, literal
-from sushi_dashboard.components.groups import MOST_LETTERS, share_bar
+from sushi_dashboard.components.groups import group_cards, share_bar, sizes_chart
 from sushi_dashboard.components.icons import icon
 from sushi_dashboard.components.markup import Node, sets, static, tag
 from sushi_dashboard.components.personas import (
@@ -30,8 +29,8 @@ __all__ = ["page"]
 def layout(state: PersonasState) -> Node:
     return frame(
         slot("personas-found", 520),
-        title="Personas",
-        lead="The few groups whose traits go together far more often than chance would have it.",
+        title=page.title,
+        lead="Personas: the few groups whose traits go together far more often than chance would have it.",
         actions=[html.Div(id="personas-report"), export_menu(page, "personas")],
         sidebar=[
             group("Patterns", threshold_control(state, "personas-threshold")),
@@ -66,7 +65,7 @@ def _results(state: PersonasState, found: Personas) -> list[Node]:
         ]
     cards = [persona_card(state, found, number + 1) for number in range(len(found))]
     sizes = card(_sizes(state, found), title="Sizes", note=f"One {found.unit} can fit several personas.")
-    return [_reach(state, found), html.Div(cards, className="columns personas"), sizes]
+    return [_reach(state, found), group_cards(cards), sizes]
 
 
 def _way_down(state: PersonasState) -> Node:
@@ -84,8 +83,8 @@ def _way_down(state: PersonasState) -> Node:
 def _reach(state: PersonasState, found: Personas) -> Node:
     who, in_none = found.in_none.token(), found.transactions - found.reached
     links = [
-        tag("a", "Profile them", href=state.link("/audiences", who=who, tab="profile")),
-        tag("button.link", "Look for groups among them", **sets(within=[*state.within, who])),
+        tag("a", "Profile", href=state.link("/audiences", who=who, tab="profile")),
+        tag("button.link", "Narrower groups", **sets(within=[*state.within, who])),
     ]
     return static(
         tag(
@@ -103,32 +102,13 @@ def _sizes(state: PersonasState, found: Personas) -> Node:
     ranked = sorted(found.personas, key=lambda persona: -persona.count)
     counts = [*(persona.count for persona in ranked), found.transactions - found.reached]
     audiences = [*(persona.audience for persona in ranked), found.in_none]
-    rows = list(range(len(counts)))
     bars = {
-        "type": "bar",
-        "orientation": "h",
         "x": counts,
-        "y": rows,
         "text": [f"{count:,} ({wording.percent(count / found.transactions)})" for count in counts],
-        "textposition": "outside",
-        "cliponaxis": False,
-        "hoverinfo": "none",
         "marker": {"color": [palette.ACCENT] * len(ranked) + [palette.NEUTRAL]},
-        "meta": "links",
-        "customdata": [[state.link("/audiences", who=audience.token())] for audience in audiences],
     }
-    names = [literal(audience.name[:MOST_LETTERS]) + " " for audience in audiences]
-    axes = {
-        "xaxis": {"visible": False, "range": [0, max(counts) * 1.3]},
-        "yaxis": {
-            "tickvals": rows,
-            "ticktext": names,
-            "autorange": "reversed",
-            "showgrid": False,
-            "zeroline": False,
-        },
-    }
-    return figure("Sizes of the personas", chart(bars, **axes), height=40 + 26 * len(rows))
+    links = [state.link("/audiences", who=audience.token()) for audience in audiences]
+    return sizes_chart("Sizes of the personas", [audience.name for audience in audiences], links, bars)
 
 
 @page.download("personas")

@@ -7,10 +7,10 @@ from sushi.insights.findings.headlines import persona_headline
 from sushi.insights.outcomes.target import heading
 from sushi.insights.personas.cards import Average, Persona
 from sushi.insights.personas.personas import Personas
-from sushi_dashboard.components.groups import facts_table, group_actions, group_card, size_line
-from sushi_dashboard.components.markup import Node, sets, tag
+from sushi_dashboard.components.groups import Group, facts_table, group_card, trait_chips
+from sushi_dashboard.components.markup import Node, tag
+from sushi_dashboard.components.names import Renaming
 from sushi_dashboard.components.personas import NAMES
-from sushi_dashboard.components.state import item_token
 from sushi_dashboard.pages.personas.state import PersonasState
 
 MOST_AVERAGES = 3
@@ -19,20 +19,17 @@ ARROWS = {MORE: "↑ ", LESS: "↓ "}
 
 def persona_card(state: PersonasState, found: Personas, number: int) -> Node:
     persona = found[number - 1]
-    who = persona.audience.token()
-    narrower = tag("button.button", "Narrower groups", **sets(within=[*state.within, who]))
-    return group_card(
-        NAMES,
-        persona.key,
-        persona.name,
-        size_line(found.support(persona.count), persona.count / found.transactions),
-        tag("ul.persona-traits", *(tag("li", trait) for trait in persona.traits), aria_label="Traits"),
-        _facts(persona),
-        group_actions(narrower, state.link, who, {"Explore": _explore_link(state, found, persona)}),
-        number=number,
-        renaming=state.renaming,
-        pin=Pin.of(persona_headline(found, persona)),
+    group = Group(
+        persona.audience,
+        state.source_ref(),
+        Pin.of(persona_headline(found, persona)),
+        persona.count,
+        found.transactions,
+        note="of the group above" * bool(state.within),
+        narrower=state.persona_link("/personas", within=[*state.within, persona.audience.token()]),
     )
+    renaming = Renaming(NAMES, persona.key, number, state.renaming == number)
+    return group_card(state, group, trait_chips(persona.traits), _facts(persona), renaming=renaming)
 
 
 def _facts(persona: Persona) -> Node:
@@ -46,10 +43,8 @@ def _facts(persona: Persona) -> Node:
         )
         for d in persona.differences
     ]
-    rows = [*map(_average_row, averages), *rows]
-    if not rows:
-        return tag("p.hint", "Nothing else sets them clearly apart.")
-    return facts_table("What else sets them apart", rows)
+    facts = facts_table("What else sets them apart", [*map(_average_row, averages), *rows])
+    return facts or tag("p.hint", "Nothing else sets them clearly apart.")
 
 
 def _average_row(average: Average) -> tuple[str, str, str]:
@@ -59,14 +54,3 @@ def _average_row(average: Average) -> tuple[str, str, str]:
         ARROWS.get(average.verdict, "") + own,
         others,
     )
-
-
-def _explore_link(state: PersonasState, found: Personas, persona: Persona) -> str | None:
-    """Explore's automatic threshold may be above a persona's size, so the link brings its own.
-
-    A group within a group is too small for that: all patterns of its size would be far too many.
-    """
-    if state.within:
-        return None
-    threshold = state.threshold or max(found.min_count, persona.count // 2)
-    return state.link("/explore", threshold=threshold, pattern=[item_token(item) for item in persona.items])

@@ -24,4 +24,4 @@ class PersonasState(PersonaState):
         return Audience.from_token(self.within[-1]).named("") if self.within else Audience()
 
 
-page = Page("/personas", "Personas", PersonasState, icon="people")
+page = Page("/personas", "Who are they?", PersonasState, icon="people")

@@ -13,6 +13,7 @@ from sushi.sales.scope import Period
 from sushi_dashboard.components import controls
 from sushi_dashboard.components.blocks import aria, button, card, frame, notice, slot
 from sushi_dashboard.components.colouring import offer_audiences
+from sushi_dashboard.components.groups import group_cards
 from sushi_dashboard.components.markup import Node, sets
 from sushi_dashboard.components.page import refresh, set_state, toast
 from sushi_dashboard.components.segments import NAMES, keep, kept_audiences, kept_recipe
@@ -35,8 +36,8 @@ def layout(state: SegmentsState) -> Node:
     usual = state.model_copy(update={"kind": None}).chosen_kind()
     return frame(
         slot("segments-found", 520),
-        title="Segments",
-        lead="Everyone in exactly one group, so that nobody is left out or written to twice.",
+        title=page.title,
+        lead="Segments: everyone in exactly one group, so that nobody is left out or written to twice.",
         actions=[
             controls.segments(state, "kind", "Segments by", kinds, usual) if has_both else None,
             export_menu(page, "segments"),
@@ -55,9 +56,7 @@ def show(state: SegmentsState) -> Node:
         title=found.sentence() if found.are_distinct else "Sizes",
         actions=[_colours(state), *(_settings(state, found) or [])],
     )
-    cards = html.Div(
-        [segment_card(state, found, place) for place in range(len(found))], className="columns personas"
-    )
+    cards = group_cards([segment_card(state, found, place) for place in range(len(found))])
     warning = None if found.are_distinct else notice(found.sentence(), "warning")
     return html.Div([warning, overview, cards], className="stack segments")
 

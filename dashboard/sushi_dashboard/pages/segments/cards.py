@@ -1,38 +1,28 @@
 """One segment as a card, and all of them as a chart."""
 
-from collections.abc import Callable
-from functools import partial
 from typing import Any
 
 from sushi import wording
 from sushi.export.report.pins import Pin
 from sushi.insights.segments.segments import Segment, Segments
 from sushi_dashboard.components import palette
-from sushi_dashboard.components.colouring import AUDIENCE, Shade
-from sushi_dashboard.components.figures import chart, figure, literal
-from sushi_dashboard.components.groups import facts_table, group_actions, group_card, size_line
+from sushi_dashboard.components.colouring import Shade
+from sushi_dashboard.components.figures import literal
+from sushi_dashboard.components.groups import Group, facts_table, group_card, sizes_chart
 from sushi_dashboard.components.markup import Node, tag
+from sushi_dashboard.components.names import Renaming
 from sushi_dashboard.components.segments import NAMES
 from sushi_dashboard.pages.scores.shades import score_shade, score_titles
 from sushi_dashboard.pages.segments.state import SegmentsState
-from sushi_dashboard.services.sources import load_dataset
-
-LABEL_LETTERS = 44
+from sushi_dashboard.services.sources import SourceRef, load_dataset
 
 
 def segment_card(state: SegmentsState, found: Segments, place: int) -> Node:
-    segment, link, who = found[place], _link(state, found), found.audience(place).token()
-    size, worth = wording.support(segment.count, len(found.ids), found.unit), _worth(found, segment)
+    segment, worth = found[place], _worth(found, found[place])
     likes = [
         (like.label, wording.percent(like.share), wording.percent(like.other_share)) for like in segment.likes
     ]
     heading = "What they over-buy, as a share of purchases" if found.of_goods else "What sets them apart"
-    actions = group_actions(
-        tag("a.button", "Narrower groups", href=link("/personas", within=who)),
-        link,
-        who,
-        {"Explore": link("/explore", colour=AUDIENCE + who)},
-    )
     liked = wording.listed(f"{label} ({own} against {others})" for label, own, others in likes[:3])
     pin = Pin(
         title=f"Segment: {segment.name}",
@@ -42,72 +32,33 @@ def segment_card(state: SegmentsState, found: Segments, place: int) -> Node:
         detail=segment.meaning or f"{heading}: {liked}." * bool(liked),
     )
     return group_card(
-        NAMES,
-        segment.key,
-        segment.name,
-        size_line(size, segment.count / len(found.ids), worth),
+        state,
+        Group(found.audience(place), _source(state, found), pin, segment.count, len(found.ids), note=worth),
         tag("p", segment.meaning) if segment.meaning else None,
-        facts_table(heading, likes) if likes else None,
-        actions if segment.count else None,
-        number=place + 1,
-        renaming=state.renaming,
-        pin=pin,
+        facts_table(heading, likes),
+        renaming=Renaming(NAMES, segment.key, place + 1, state.renaming == place + 1),
     )
 
 
 def shares_chart(state: SegmentsState, found: Segments) -> Node:
-    """A click on a bar opens its audience."""
-    summary, link, rows = found.summary(), _link(state, found), list(range(len(found)))
-    series = {f"Share of {wording.plural(found.unit)}": (summary["share"], palette.ACCENT)}
-    source = state.source_ref().within(found.period and found.period.name)
-    shade = (
-        score_shade(state.colour, source)
-        if state.colour and state.colour in score_titles(load_dataset(source))
-        else None
-    )
-    if summary["revenue_share"].count() and not shade:
-        series["Share of revenue"] = summary["revenue_share"], palette.category(1)
-    bars = [
-        {
-            "type": "bar",
-            "orientation": "h",
-            "name": name,
-            "x": shares.to_list(),
-            "y": rows,
-            "text": [wording.percent(max(share, 0)) for share in shares],
-            "textposition": "outside",
-            "constraintext": "none",
-            "cliponaxis": False,
-            "hoverinfo": "none",
-            "marker": {"color": colour},
-            "meta": "links",
-            "customdata": [[link("/audiences", who=found.audience(place).token())] for place in rows],
-        }
-        for name, (shares, colour) in series.items()
+    summary, source = found.summary(), _source(state, found)
+
+    def bars(name: str, column: str, colour: str) -> dict[str, Any]:
+        shares = summary[column].to_list()
+        text = [wording.percent(max(share, 0)) for share in shares]
+        return {"name": f"Share of {name}", "x": shares, "text": text, "marker": {"color": colour}}
+
+    series = [bars(wording.plural(found.unit), "share", palette.ACCENT)]
+    if state.colour and state.colour in score_titles(data := load_dataset(source)):
+        shade = score_shade(state.colour, source)
+        series[0] |= _shaded(shade, found.means(data.ids, shade.values), series[0]["x"])
+    elif summary["revenue_share"].count():
+        series.append(bars("revenue", "revenue_share", palette.category(1)))
+    links = [
+        state.link("/audiences", who=found.audience(place).token(), by=None, period=source.period)
+        for place in range(len(found))
     ]
-    if shade:
-        bars[0] |= _shaded(
-            shade, found.means(load_dataset(source).ids, shade.values), summary["share"].to_list()
-        )
-    names = [
-        literal(n if len(n) <= LABEL_LETTERS else n[: LABEL_LETTERS - 1] + "…") + " " for n in found.names
-    ]
-    widest = max(max(shares) for shares, _ in series.values())
-    layout = {
-        "xaxis": {"visible": False, "range": [0, widest * (1.3 if shade else 1.12)]},
-        "yaxis": {
-            "tickvals": rows,
-            "ticktext": names,
-            "autorange": "reversed",
-            "showgrid": False,
-            "zeroline": False,
-        },
-        "showlegend": len(bars) > 1,
-        "bargap": 0.22,
-    }
-    return figure(
-        "Sizes of the segments", chart(*bars, **layout), height=44 + 33 * len(rows) + 60 * bool(shade)
-    )
+    return sizes_chart("Sizes of the segments", found.names, links, *series)
 
 
 def _shaded(shade: Shade, means: list[float | None], shares: list[float]) -> dict[str, Any]:
@@ -132,9 +83,9 @@ def _shaded(shade: Shade, means: list[float | None], shares: list[float]) -> dic
     }
 
 
-def _link(state: SegmentsState, found: Segments) -> Callable[..., str]:
+def _source(state: SegmentsState, found: Segments) -> SourceRef:
     """Stages count everyone who had bought by the period's end, and so must the pages that they lead to."""
-    return partial(state.link, by=None, period=found.period and found.period.name)
+    return state.source_ref().within(found.period and found.period.name)
 
 
 def _worth(found: Segments, segment: Segment) -> str:

@@ -35,4 +35,4 @@ class SegmentsState(PageState):
         return segments_of(source, self.chosen_kind(), fresh)
 
 
-page = Page("/segments", "Segments", SegmentsState, icon="pie")
+page = Page("/segments", "How to split them?", SegmentsState, icon="pie")

@@ -1,6 +1,7 @@
 """/: a data set's main findings in plain sentences, and the way to each job."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from dash import Output, html
 
@@ -14,11 +15,10 @@ from sushi.insights.personas.cards import Average
 from sushi.insights.personas.personas import Personas
 from sushi_dashboard.components.blocks import button, card, empty_state, frame, notice, slot
 from sushi_dashboard.components.changes import main_changes
-from sushi_dashboard.components.groups import share_bar
-from sushi_dashboard.components.markup import Node, static, tag
+from sushi_dashboard.components.groups import Group, group_card, share_bar
+from sushi_dashboard.components.markup import Node, tag
 from sushi_dashboard.components.page import Page
 from sushi_dashboard.components.personas import PersonaState, findings_of
-from sushi_dashboard.components.pins import pin_button
 from sushi_dashboard.components.runs import trouble_notice
 from sushi_dashboard.components.tables import Column, Row, table
 from sushi_dashboard.pages.start.jobs import job_list
@@ -77,7 +77,7 @@ def show(state: PersonaState) -> tuple[Node, Node]:
     if not state.source_ref().has_transactions:
         return _only_patterns(state), None
     findings = findings_of(state)
-    cards = static(tag("div.columns.headlines", *(_headline(state, line) for line in headlines(findings))))
+    cards = html.Div([_headline(state, line) for line in headlines(findings)], className="columns headlines")
     content = html.Div([cards, _personas(state, findings), _commonest(state, findings)], className="stack")
     return content, job_list(state, findings.personas.unit, findings)
 
@@ -90,17 +90,22 @@ def _headline(state: PersonaState, line: Headline) -> Node:
         "personas": ("See the personas", state.persona_link("/personas")),
         "outcomes": ("See all groups", state.link("/outcomes", outcome=line.target, by=by)),
         "rules": ("See more pairs", state.link("/rules", by=by, threshold=None)),
-        "customers": ("Profile them", state.link("/audiences", who=line.audience.token(), tab="profile")),
     }.get(line.topic)
-    audience = "Make an audience", state.link("/audiences", who=line.audience.token(), by=None)
-    links = [tag("a", text, href=href) for text, href in filter(None, (more, audience))]
-    return tag(
-        "article.card.headline",
-        tag("header", tag("span.eyebrow", line.title), pin_button(Pin.of(line), bare=True)),
-        tag("h2", tag("strong", line.figure), f" {line.claim}"),
-        tag("p", line.detail),
+    # Only an outcome's group can be one of orders. The other findings name the people to write to.
+    is_outcome = line.topic == "outcomes"
+    source = replace(state.source_ref(), by=by if is_outcome else None, of_favourites=False)
+    audience = line.definition.group if is_outcome else line.audience
+    name = audience.name or line.title
+    group = Group(audience.named(name), source, Pin.of(line), listed=line.audience.named(name))
+    return group_card(
+        state,
+        group,
+        tag("p", line.detail, " ", tag("a", more[0], href=more[1]) if more else None),
         tag("p.advice", line.advice),
-        tag("div.row", *links, tag("span.badge.accent", line.stake) if line.stake else None),
+        tag("div", tag("span.badge.accent", line.stake)) if line.stake else None,
+        kind=line.title,
+        title=[tag("strong", line.figure), f" {line.claim}"],
+        look="headline",
     )
 
 
