@@ -68,6 +68,11 @@ def quoted(names: Iterable[object], joint: str = "and") -> str:
     return listed((f"“{name}”" for name in names), joint)
 
 
+def first_few(names: Sequence[object], most: int = 3) -> str:
+    """As in "“tea”, “jam”, “rice”, …"."""
+    return ", ".join(f"“{name}”" for name in names[:most]) + ", …" * (len(names) > most)
+
+
 def capitalized(words: str) -> str:
     """Unlike `str.capitalize`, it leaves the other letters as they are."""
     return words[:1].upper() + words[1:]

@@ -23,7 +23,7 @@ _SMALL_STEPS += [Fraction(digit, 10**power) for power in range(8, 1, -1) for dig
 ROUND_SHARES = sorted({*_SMALL_STEPS, *(Fraction(n, 100) for n in (12, 18, 98, 99, *range(10, 101, 5)))})
 
 
-def parse_share(share: Share, what: str = "minimum support") -> Fraction:
+def parse_share(share: Share) -> Fraction:
     """A share written as "5%", "0.05" or 0.05, exactly as its digits say."""
     text = str(share).strip()
     digits = text.removesuffix("%").strip()
@@ -35,15 +35,18 @@ def parse_share(share: Share, what: str = "minimum support") -> Fraction:
         if isinstance(number, Decimal) and (not number.is_finite() or abs(number.adjusted()) > 100):
             raise InvalidOperation
     except InvalidOperation:
-        raise SushiError(f"The {what} “{text}” is not a share. Write it as 5% or 0.05.") from None
+        raise SushiError(f"The minimum support “{text}” is not a share. Write it as 5% or 0.05.") from None
     value = Fraction(number) / (100 if text.endswith("%") else 1)
     if value > 1 and not text.endswith("%"):
         as_share = f"write {text}% for a share" if value <= 100 else "write a share such as 5%"
         raise SushiError(
-            f"A {what} of {text} is more than 100%: {as_share}, or give a minimum count (--min-count)."
+            f"A minimum support of {text} is more than 100%: {as_share}, "
+            "or give a minimum count (--min-count)."
         )
     if not 0 < value <= 1:
-        raise SushiError(f"The {what} must be above 0% and at most 100%, such as 5% or 0.05, not {text}.")
+        raise SushiError(
+            f"The minimum support must be above 0% and at most 100%, such as 5% or 0.05, not {text}."
+        )
     return value
 
 

@@ -10,14 +10,13 @@ from sushi.sales.gathering import rows_within
 from sushi.sales.membership import membership_of, unpack
 
 
-def item_worth(data: Dataset, margin: bool = False) -> Floats | None:
+def item_worth(data: Dataset) -> Floats | None:
     """For each of the goods at any level, the net revenue of its lines in the period; 0 for other items."""
-    if (sales := data.sales) is None or not (sales.has_costs if margin else sales.has_money):
+    if (sales := data.sales) is None or not sales.has_money:
         return None
     lines, lineages = sales.lines, sales.catalog.lineages
     rows = rows_within(lines, data.scope.period)
-    amounts = lines.amount[rows] - lines.cost[rows] if margin else lines.amount[rows]
-    own = np.bincount(lines.product[rows] + 1, amounts, len(sales.catalog) + 1)[1:]
+    own = np.bincount(lines.product[rows] + 1, lines.amount[rows], len(sales.catalog) + 1)[1:]
     return np.bincount(lineages.values, np.repeat(own, lineages.lengths()), len(own)).astype(np.float64)
 
 

@@ -10,6 +10,7 @@ from itertools import islice
 
 from sushi.errors import SushiError
 from sushi.sources.text import folded, trimmed
+from sushi.wording import first_few
 
 Row = list[str]
 
@@ -116,7 +117,7 @@ def find_column(name: str, names: Sequence[str]) -> str | None:
 
 
 def missing_column(file: str, name: str, names: Sequence[str]) -> SushiError:
-    listed = ", ".join(f"“{other[:40]}”" for other in names[:15]) + ", …" * (len(names) > 15)
+    listed = first_few([other[:40] for other in names], 15)
     close = get_close_matches(name, names, 1, 0.7)
     hint = f"Did you mean “{close[0]}”?" if close else f"Its columns are {listed}."
     return SushiError(f"{file} has no column “{name}”. {hint}")

@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 
 from sushi.compiled.arrays import Positions
-from sushi.wording import counted, listed, money
+from sushi.wording import counted, first_few, listed, money
 
 Stack = tuple[tuple[str, int], ...]
 """Files whose rows are numbered on, one below the other: each name, and the last number before its own."""
@@ -75,7 +75,7 @@ class Gap(NamedTuple):
     values: tuple[str, ...]
 
     def sentence(self) -> str:
-        examples = ", ".join(f"“{value}”" for value in self.values[:3]) + ", …" * (len(self.values) > 3)
+        examples = first_few(self.values)
         return (
             f"{counted(len(self.values), 'value')} of “{self.column}”, in {counted(self.rows, 'row')} of "
             f"{self.file}, {'is' if len(self.values) == 1 else 'are'} {self.problem}: {examples}"

@@ -126,7 +126,7 @@ def saved_reports(state: ReportState) -> Node:
 
 @page.routes.get(FILE)
 def report_file() -> flask.Response:
-    state = ReportState.from_query(flask.request.query_string.decode(errors="replace"))
+    state = ReportState.from_request()
     response = flask.Response(html_of(state), mimetype="text/html")
     name = _saved(state.saved).name if state.saved else state.title
     name = secure_filename(name or f"{state.source_ref().name} {state.period or ''}")[:60] or "report"

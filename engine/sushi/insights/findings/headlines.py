@@ -130,8 +130,7 @@ def group_headline(found: Outcomes, group: Group) -> Headline:
 
 
 def _groups(found: Outcomes) -> list[Headline]:
-    """What loses money is worth knowing, and its opposite then no news. That small baskets
-    are cheap is none."""
+    """Of an amount, the group that loses most or else a high one. That small baskets are cheap is no news."""
     if found.is_rate:
         told = _told(found, "high")[:2] + _told(found, "low")[:1]
     else:

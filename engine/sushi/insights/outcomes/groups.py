@@ -275,8 +275,7 @@ def _candidates(
 
 
 def _each_counts(search: Search, clauses: list[Clause], part: Words) -> bool:
-    """Amounts vary most where they are high. There the search would add conditions only to
-    shed a few low ones."""
+    """Amounts vary most where they are high. There a condition may only shed a few low ones."""
     inside = meeting(search.data, clauses) & part
     for place in range(len(clauses) if len(clauses) > 1 else 0):
         shed = meeting(search.data, clauses[:place] + clauses[place + 1 :]) & part & ~inside

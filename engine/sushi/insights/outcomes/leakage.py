@@ -85,8 +85,7 @@ def strengths(data: Dataset, target: Target, halves: Halves) -> list[Strength]:
 def left_out(
     data: Dataset, ranked: list[Strength], afterwards: set[str], beforehand: set[str]
 ) -> tuple[str, ...]:
-    """The features that may explain nothing: those that were named, and those in doubt
-    that were not cleared."""
+    """The features that are barred: those that were named, and those in doubt that were not cleared."""
     features = [feature.name for feature in data.catalog.features]
     if unknown := (afterwards | beforehand).difference(features):
         raise SushiError(f"The data has no feature “{min(unknown)}”. It has: {', '.join(features)}.")
@@ -99,8 +98,7 @@ def items_of(catalog: Catalog, features: Collection[str]) -> Flags:
 
 
 def known_afterwards(data: Dataset) -> tuple[str, ...]:
-    """The features that seem to follow from one of the data's outcomes or campaigns,
-    and so describe nobody."""
+    """The features that seem to follow from an outcome or a campaign, and so describe nobody."""
     features = data.catalog.features
     found = [feature.name for position, feature in enumerate(features) if is_targeting(data, position)]
     for name in data.outcomes[:MOST_OUTCOMES]:

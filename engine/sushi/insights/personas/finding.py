@@ -103,15 +103,13 @@ def personas(
 
 
 def described_by(data: Dataset, favourites: bool = True) -> Dataset:
-    """What personas are made from: customers where they are known, and their favourites
-    where they have any."""
+    """What personas are made from: customers where they are known, and any favourites of theirs."""
     data = data.people()
     return data.favourites() if favourites and data.is_people else data
 
 
 def find_personas(data: Dataset, settings: PersonaSettings, itemsets: Itemsets | None = None) -> Personas:
-    """Of the transactions as they are. Within a group, chance is what its own shares of
-    each trait would give."""
+    """Of the transactions as they are. Within a group, chance goes by its own shares of each trait."""
     checked_count(settings.k)
     if itemsets is not None and settings.within.conditions:
         raise SushiError("A group's patterns are mined afresh, so it takes no itemsets, --level or --spark.")

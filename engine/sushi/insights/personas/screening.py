@@ -1,5 +1,4 @@
-"""In a very wide table, the features that are worth searching. Mining takes time with the
-square of their number."""
+"""The features of a very wide table that are worth searching: mining's time grows with their square."""
 
 from collections.abc import Collection
 

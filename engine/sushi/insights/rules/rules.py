@@ -79,8 +79,7 @@ class Rules:
 
     @property
     def extra_revenue(self) -> Floats:
-        """What the transactions with both sides beyond the expected ones bring, at the
-        consequent's usual spend."""
+        """The transactions with both sides beyond those expected, times the consequent's usual spend."""
         if self.spend is None:
             return np.full(len(self), np.nan)
         items = self.itemsets.items

@@ -15,7 +15,7 @@ from sushi.sales.catalog import Catalog
 from sushi.sources.description_file import from_keys
 from sushi.sources.reading import read_table
 from sushi.sources.tables import Source
-from sushi.wording import counted
+from sushi.wording import counted, first_few
 
 _MOST_FEATURES = 200
 _ROW = "row of the list"
@@ -76,7 +76,7 @@ def catalog_for(names: pl.Series, lookup: Lookup | None) -> tuple[Catalog, Posit
 
     notes = [f"The hierarchy is {', and '.join(map(' › '.join, lookup.levels))}, from {lookup.name}."]
     if len(unmatched):
-        examples = ", ".join(f"“{value}”" for value in unmatched[:3]) + ", …" * (len(unmatched) > 3)
+        examples = first_few(unmatched)
         notes.append(f"{counted(len(unmatched), 'item')} found no place in {lookup.name}: {examples}.")
     return catalog, _positions(catalog, named), tuple(notes)
 

@@ -18,6 +18,7 @@ from sushi.mining.imported.tidying import tidied
 from sushi.mining.itemsets import Itemsets
 from sushi.sources.tables import Source
 from sushi.sources.text import tidy
+from sushi.wording import first_few
 
 _READERS = {"table": spellings.from_table, "spmf": spellings.from_spmf, "r text": spellings.from_r_text}
 
@@ -74,7 +75,7 @@ def _from_listing(
 
     names = cells["name"].unique().sort()
     if listing.is_unquoted and len(joined := names.filter(names.str.contains(","))):
-        examples = ", ".join(f"“{item}”" for item in joined.head(3)) + " and others" * (len(joined) > 3)
+        examples = first_few(joined.to_list())
         notes += (f"{name} does not quote names. Taken as one item each, commas included: {examples}.",)
     lookup = None if hierarchy is None else Lookup(hierarchy, hierarchy_name or name_of(hierarchy), names)
     catalog, items, naming_notes = catalog_for(names, lookup)
