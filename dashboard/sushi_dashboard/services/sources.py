@@ -27,6 +27,7 @@ EXAMPLE = "example:"
 SYNTHETIC = "synthetic"
 SERVED_FILE = "file"
 FIRST_EXAMPLE = f"{EXAMPLE}shop"
+LARGE_LINES = 2_000_000
 
 
 @dataclass(frozen=True)
@@ -61,6 +62,10 @@ class SourceRef:
 
     def people(self) -> "SourceRef":
         return replace(self, of_people=True)
+
+    def all_bought(self) -> "SourceRef":
+        """The same people. A layout should ask for this, since it cannot show the progress of favourites."""
+        return replace(self, of_favourites=False)
 
     @property
     def stored(self) -> bool:
@@ -107,7 +112,7 @@ def load_source(source: SourceRef) -> Dataset | Itemsets:
         data = data.people() if source.of_people else data
     if not (source.of_favourites and data.is_people and data.has_favourites):
         return data
-    survey = cached(_survey, replace(source, of_favourites=False))
+    survey = cached(_survey, source.all_bought())
     with recent.sources.making(key):
         return data.favourites(survey)
 
@@ -119,6 +124,12 @@ def load_dataset(source: SourceRef) -> Dataset:
             "Import the data that they were mined from."
         )
     return data
+
+
+def is_large(source: SourceRef) -> bool:
+    """Whether a pass over it takes too long for a web worker, which shows no progress meanwhile."""
+    sales = load_dataset(source.whole()).sales if source.has_transactions else None
+    return sales is not None and len(sales.lines.day) > LARGE_LINES
 
 
 def serve_first(source: str | None) -> SourceRef:

@@ -175,7 +175,7 @@ def test_the_folder_names_entries_by_their_keys_and_is_swept(install):
     assert [path.name for path in entries.iterdir()] == ["kept-1"]
 
 
-def test_recent_values_are_bounded_but_the_newest_stays():
+def test_recent_values_are_bounded_but_the_latest_giant_stays_beside_them():
     kept = Recent(max_bytes=100, max_entries=3)
     for key in "abc":
         kept.put(key, key, 10)
@@ -183,4 +183,10 @@ def test_recent_values_are_bounded_but_the_newest_stays():
     kept.put("d", "d", 10)
     assert [key for key in "abcd" if kept.get(key) == key] == ["a", "c", "d"]
     kept.put("huge", "huge", 1000)
-    assert [key for key in ("a", "c", "d", "huge") if kept.get(key) == key] == ["huge"]
+    assert [key for key in ("c", "a", "huge", "d") if kept.get(key) == key] == ["c", "huge", "d"]
+    kept.put("vast", "vast", 51)
+    assert [key for key in ("huge", "vast", "d") if kept.get(key) == key] == ["vast", "d"]
+    kept.put("e", "e", 50)
+    kept.get("vast")
+    kept.put("f", "f", 50)
+    assert [key for key in ("d", "vast", "e", "f") if kept.get(key) == key] == ["vast", "e", "f"]

@@ -52,7 +52,7 @@ def listing(state: AudienceState) -> tuple[Node, str, bool, bool, Node]:
     # Another data set's scores would have to be computed just to learn whether they apply.
     others = (saved_audience(work) for work in store.list_work("audience") if work.source != source.id)
     quick = (each for each in others if not any(isinstance(c, Computed) for c in each.every_condition()))
-    sized = ((each, size_in(source, each)) for each in quick)
+    sized = ((each, worked_out(size_in, state, each)) for each in quick)
     if fitting := [_entry(data, each, size, False) for each, size in sized if size is not None]:
         entries += [tag("p.hint", "From other data sets, applied to this one"), *fitting]
     empty = tag("p.hint", "None yet. Saved audiences are shared with your team, and can be compared.")

@@ -9,11 +9,11 @@ from sushi.insights.audiences.members import example_audience
 from sushi.sales.dataset import Dataset
 from sushi_dashboard.components.list_form import ControlledListState
 from sushi_dashboard.components.page import Page
-from sushi_dashboard.components.waiting import wait
+from sushi_dashboard.components.waiting import tallied, wait
 from sushi_dashboard.services import jobs
 from sushi_dashboard.services.lists import referred as referred
 from sushi_dashboard.services.lists import saved_audiences
-from sushi_dashboard.services.sources import load_dataset
+from sushi_dashboard.services.sources import SourceRef, load_dataset
 
 T = TypeVar("T")
 OVERLAPPED_AT_FIRST = 4
@@ -45,7 +45,7 @@ class AudienceState(ControlledListState):
         return load_dataset(self.source_ref())
 
     def audience(self) -> Audience:
-        return referred(self.who) if self.who else example_audience(self.dataset())
+        return referred(self.who) if self.who else tallied(_example, self.source_ref())
 
     def saved(self) -> dict[str, Audience]:
         return saved_audiences(self.source_ref())
@@ -63,7 +63,11 @@ page = Page("/audiences", "Audiences", AudienceState, icon="target")
 
 
 def worked_out(function: Callable[..., T], state: AudienceState, *audiences: Audience) -> T:
-    """function(source, *audiences): at once, or as a job where a score or a segment must be computed."""
+    """function(source, *audiences): always as a job where a score or a segment must be computed."""
     if any(isinstance(c, Computed) for audience in audiences for c in audience.every_condition()):
         return wait(jobs.run, function, state.source_ref(), *audiences)
-    return function(state.source_ref(), *audiences)
+    return tallied(function, state.source_ref(), *audiences)
+
+
+def _example(source: SourceRef) -> Audience:
+    return example_audience(load_dataset(source))

@@ -41,7 +41,7 @@ FILE = "/report/report.html"
 def layout(state: ReportState) -> Node:
     source = state.source_ref()
     title = dmc.TextInput(label="Title", placeholder=default_title(source.name), debounce=True)
-    targets = list(targets_of(load_dataset(source)))
+    targets = list(targets_of(load_dataset(source.all_bought())))
     outcomes = group(
         "Outcomes",
         bound(state, "outcome", dmc.MultiSelect(label="Explain", placeholder="The first ones", data=targets)),

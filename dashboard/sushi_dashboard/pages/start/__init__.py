@@ -38,7 +38,7 @@ page = Page("/", "Start", StartState, icon="home")
 @page.layout
 def layout(state: PersonaState) -> Node:
     source = state.source_ref()
-    data = load_dataset(source) if source.has_transactions else None
+    data = load_dataset(source.all_bought()) if source.has_transactions else None
     jobs = html.Div(None if data is None else job_list(state, data.unit), id="start-jobs")
     own_data = button("Import your data", "upload", href="/data") if store.can("editor") else None
     return frame(

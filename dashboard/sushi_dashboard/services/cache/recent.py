@@ -21,10 +21,14 @@ class _Entry(NamedTuple):
 
 
 class Recent:
-    """The least recently used goes first. The newest always stays, however large it is."""
+    """The least recently used goes first.
 
-    def __init__(self, max_bytes: int, max_entries: int) -> None:
-        self._max_bytes, self._max_entries = max_bytes, max_entries
+    The latest `giants` that take over half of the room each are kept beside it. Otherwise a page of millions
+    of offers and the small results around it would push each other out on every click.
+    """
+
+    def __init__(self, max_bytes: int, max_entries: int, giants: int = 1) -> None:
+        self._max_bytes, self._max_entries, self._giants = max_bytes, max_entries, giants
         self._entries: OrderedDict[str, _Entry] = OrderedDict()
         self._lock = threading.Lock()
         self._making: WeakValueDictionary[str, Any] = WeakValueDictionary()
@@ -39,10 +43,14 @@ class Recent:
     def put(self, key: str, value: Any, size: int) -> None:
         with self._lock:
             self._entries.pop(key, None)
-            total = size + sum(entry.size for entry in self._entries.values())
-            while self._entries and (total > self._max_bytes or len(self._entries) >= self._max_entries):
-                total -= self._entries.popitem(last=False)[1].size
             self._entries[key] = _Entry(value, size, time.monotonic())
+            total = giants = 0
+            for place, (name, entry) in enumerate(reversed(list(self._entries.items()))):
+                is_giant = 2 * entry.size > self._max_bytes
+                total, giants = total + entry.size * (not is_giant), giants + is_giant
+                is_over = giants > self._giants if is_giant else total > self._max_bytes
+                if is_over or place >= self._max_entries:
+                    del self._entries[name]
 
     def get_or_make(self, key: str, make: Callable[[], Any], size_of: Callable[[Any], int]) -> Any:
         """Threads that ask at once make it once."""
@@ -66,7 +74,7 @@ class Recent:
                     del self._entries[key]
 
 
-results = Recent(128 * MEGABYTE, 256)
+results = Recent(128 * MEGABYTE, 256, giants=2)
 lattices = Recent(128 * MEGABYTE, 8)
 sources = Recent(256 * MEGABYTE, 6)
 
