@@ -113,7 +113,7 @@ def load_on_spark(spark: Any, source: Any, **how: Any) -> "SparkData":
         description, tables, assumptions = describe(first_rows(source, _ROWS_TO_INFER_FROM), **how)
         tables = {**tables, _FRAME: source}  # type: ignore[dict-item]
     else:
-        description, tables, assumptions = describe(source, whole_folder=True, **how)
+        description, tables, assumptions = describe(source, **how)
     return read_on_spark(spark, description, tables, assumptions=assumptions)
 
 
@@ -121,15 +121,13 @@ def _is_on_spark(source: Any) -> bool:
     return type(source).__module__.startswith("pyspark.sql")
 
 
-def describe(
-    source: Any, *, tables: Tables | None = None, whole_folder: bool = False, **how: Any
-) -> Described:
+def describe(source: Any, *, tables: Tables | None = None, **how: Any) -> Described:
     """A source's description, read or inferred, and the tables that it names. `how` is as in `load`."""
     source, how = _located(source), {key: value for key, value in how.items() if _is_given(value)}
     if database := database_in(source):
         return _from_database(*database, **how)
     if not _is_described(source):
-        return _inferred(source, _tables_in(source, whole_folder), **how)
+        return _inferred(source, _tables_in(source), **how)
     if how:
         raise SushiError(
             "This source has a description, so its id, roles, hierarchies and formats are set there."
@@ -230,7 +228,7 @@ def _is_several(source: Any) -> bool:
     return isinstance(source, Mapping | list | tuple) or (isinstance(source, Path) and source.is_dir())
 
 
-def _tables_in(source: Any, whole_folder: bool) -> dict[str, Any]:
+def _tables_in(source: Any) -> dict[str, Any]:
     """By name. A folder that a cluster wrote is one table in many parts."""
     if isinstance(source, Mapping):
         return {str(name): _located(table) for name, table in source.items()}
@@ -245,7 +243,7 @@ def _tables_in(source: Any, whole_folder: bool) -> dict[str, Any]:
     files = (
         {path.relative_to(source).as_posix(): path for path in files_in(source)} if source.is_dir() else {}
     )
-    if whole_folder or all(name.startswith("part-") or "=" in name for name in files):
+    if all(name.startswith("part-") or "=" in name for name in files):
         return {source.resolve().name: source}
     in_order = sorted(files, key=lambda name: re.sub(r"\d+", lambda digits: digits[0].zfill(12), name))
     return {name: files[name] for name in in_order if files[name].suffix.lower() not in _NO_TABLES}

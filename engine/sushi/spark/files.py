@@ -32,10 +32,9 @@ class Spread(NamedTuple):
     start: pl.DataFrame
     rows: int
     """Exact for a frame; for files, a guess from their size."""
-    batch_rows: float = BATCH_ROWS
 
     def map(self, partitions: int, work: Callable[[Source], Keyed]) -> Pieces:
-        is_paths, batch_rows = self.is_paths, self.batch_rows
+        is_paths = self.is_paths
 
         def run(batches: Iterator[pa.RecordBatch]) -> Keyed:
             if is_paths:
@@ -43,14 +42,15 @@ class Spread(NamedTuple):
                     yield from work(Path(path))
                 return
             with without_row_numbers():
-                for frame in _frames(batches, batch_rows):
+                for frame in _frames(batches):
                     yield from work(frame)
 
         return Pieces(self.frame, partitions, run)
 
 
-def spread(spark: SparkSession, description: Description, tables: Tables, file: str) -> Spread:
-    spec, wanted = description.reading(file), columns_of(description, file)
+def spread(spark: SparkSession, description: Description, tables: Tables, file: str, home: str) -> Spread:
+    """`home` is the first file of its stack."""
+    spec, wanted = description.reading(file), columns_of(description, home)
     source = _located(spark, tables, spec.source or file, spec)
     if isinstance(source, Path):
         start = preview(source, spec.source or file, spec, _START_ROWS, wanted)
@@ -71,15 +71,14 @@ def spread(spark: SparkSession, description: Description, tables: Tables, file: 
         source = spark.createDataFrame(pl.DataFrame(source).to_arrow())
     with explained(f"Spark cannot read {file}"):
         start_rows = first_rows(source, _START_ROWS)
-        found = {name: find_column(name, source.columns) for name in (*wanted, *spec.order_fields)}
+        found = {
+            name: find_column(name, source.columns)
+            for name in (*wanted, *description.reading(home).order_fields)
+        }
         # Without an id, a row counts if any of its cells is filled, so no column may be left behind.
-        if id_of(description, file) and any(found.values()):
+        if id_of(description, home) and any(found.values()):
             source = source.select(*(_quoted(name) for name in dict.fromkeys(found.values()) if name))
-        rows = source.count()
-    if spec.order_fields and (order := found[str(spec.order)]):
-        whole_orders = source.repartition(rows // BATCH_ROWS + 1, _quoted(order))
-        return Spread(whole_orders, False, start_rows, rows, float("inf"))
-    return Spread(source, False, start_rows, rows)
+        return Spread(source, False, start_rows, source.count())
 
 
 def on_driver(
@@ -123,11 +122,11 @@ def _quoted(column: str | None) -> str:
     return "`" + str(column).replace("`", "``") + "`"
 
 
-def _frames(batches: Iterator[pa.RecordBatch], rows: float) -> Iterator[pl.DataFrame]:
+def _frames(batches: Iterator[pa.RecordBatch]) -> Iterator[pl.DataFrame]:
     held: list[pa.RecordBatch] = []
     for batch in batches:
         held.append(batch)
-        if sum(map(len, held)) >= rows:
+        if sum(map(len, held)) >= BATCH_ROWS:
             yield pl.DataFrame(pa.Table.from_batches(held))
             held = []
     if held:

@@ -7,14 +7,22 @@ import pickle
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import groupby
 from operator import itemgetter
 from typing import Any
 from weakref import finalize
 
+import numpy as np
+import polars as pl
 import pyarrow as pa
 from pyspark.sql import DataFrame
+from pyspark.sql.pandas.types import from_arrow_schema, to_arrow_schema
 
+from sushi.compiled.arrays import Counts, Positions
+from sushi.compiled.jit import kernel
+from sushi.sales.building.ids import bare_ids
+from sushi.sources.coded import Coded
 from sushi.spark.failures import carried_home, explained
 
 Keyed = Iterable[tuple[int, Any]]
@@ -37,10 +45,15 @@ class Pieces:
     frame: DataFrame
     partitions: int
     work: Callable[[Iterator[pa.RecordBatch]], Keyed] = _unpacked
+    source: "Pieces | None" = None
+    """Cached pieces that these are made from, and that stay cached meanwhile."""
 
     def map(self, step: Callable[[Any], Keyed]) -> "Pieces":
+        return self.map_with_keys(lambda _, value: step(value))
+
+    def map_with_keys(self, step: Callable[[int, Any], Keyed]) -> "Pieces":
         work = self.work
-        return replace(self, work=lambda rows: (made for _, value in work(rows) for made in step(value)))
+        return replace(self, work=lambda rows: (m for piece in work(rows) for m in step(*piece)), source=self)
 
     def union(self, other: "Pieces") -> "Pieces":
         return Pieces(self._packed().union(other._packed()), self.partitions + other.partitions)
@@ -65,6 +78,18 @@ class Pieces:
             for _, value in self._packed().toLocalIterator(prefetchPartitions=True):
                 yield pickle.loads(value)
 
+    def to_frame(self) -> DataFrame:
+        """The rows of pieces that are Polars frames."""
+        empty = self.map(lambda piece: [(0, piece.clear())]).combined(
+            partial(pl.concat, how="vertical_relaxed")
+        )[0]
+        schema, work = from_arrow_schema(empty.to_arrow().schema, prefer_timestamp_ntz=True), self.work
+        arrow = to_arrow_schema(schema, timezone="UTC")
+        return self.frame.mapInArrow(
+            lambda rows: (b for _, piece in work(rows) for b in piece.to_arrow().cast(arrow).to_batches()),
+            schema,
+        )
+
     def cached(self) -> "Pieces":
         """Kept by the executors for as long as this value lives."""
         kept = Pieces(self._packed().persist(), self.partitions)
@@ -82,6 +107,29 @@ class Pieces:
                     yield pa.record_batch([pa.array([key], pa.int32()), packed], ["key", "value"])
 
         return self.frame.mapInArrow(run, "key int, value binary")
+
+
+def keys_of(ids: Coded, partitions: int) -> Positions:
+    """Polars' own hash may differ between machines, which would tear a customer apart."""
+    text = bare_ids(ids.values).fill_null("").to_arrow().cast(pa.large_binary())
+    offsets = np.frombuffer(text.buffers()[1], np.int64, len(text) + 1, 8 * text.offset).copy()
+    keys = np.empty(len(text), np.int32)
+    _hash(offsets, np.frombuffer(text.buffers()[2] or b"", np.uint8).copy(), partitions, keys)
+    return keys[ids.codes]
+
+
+def rows_by_key(keys: Positions, partitions: int) -> list[np.ndarray]:
+    return np.split(np.argsort(keys, kind="stable"), np.cumsum(np.bincount(keys, minlength=partitions))[:-1])
+
+
+@kernel
+def _hash(offsets: Counts, text: np.ndarray, partitions: int, keys: Positions) -> None:
+    for position in range(len(keys)):
+        mixed = np.uint64(0)
+        for byte in range(offsets[position], offsets[position + 1]):
+            mixed = (mixed + np.uint64(text[byte])) * np.uint64(0x9E3779B97F4A7C15)
+            mixed ^= mixed >> np.uint64(29)
+        keys[position] = np.int64(mixed >> np.uint64(32)) % partitions
 
 
 def _combined(pieces: Keyed, combine: Callable[[Iterator[Any]], Any]) -> Keyed:

@@ -29,10 +29,12 @@ def read_described(
     *,
     allow_empty: bool = False,
     lending: Sequence[str] = (),
+    only: str | None = None,
 ) -> Table:
     """A file and those stacked below it; by default, with the columns that the description needs.
 
     A lookup comes with its own lookups joined on, any of which may have the columns that it is `lending`.
+    A cluster reads `only` one file of the stack at a time.
     """
     spec, lookups = description.reading(file), description.joined_onto(file)
     if columns is None:
@@ -41,7 +43,7 @@ def read_described(
         columns, lending = matched_columns(description, file), [*columns, *lending]
     optional = [name.removesuffix(f" ({file})") for name in lending]
     parts = []
-    for name in (file, *spec.more):
+    for name in [only] if only else (file, *spec.more):
         own = description.reading(name)
         source, may_be_empty = own.source or name, allow_empty or bool(spec.more)
         table = read_table(
@@ -50,7 +52,7 @@ def read_described(
         parts.append(replace(table, origin=replace(table.origin, name=name), unknown=description.unknown))
         # What was found in the first file must be in the others too.
         columns, optional = parts[0].columns, []
-    table = stacked(description, parts) if spec.more else parts[0]
+    table = stacked(description, parts) if len(parts) > 1 else parts[0]
     for other in lookups if file != description.main_file else ():
         table = _join(table, read_described(description, tables, other, lending=lending), lending)
     return table
