@@ -215,14 +215,23 @@ class Mining(Source):
 
         given_count(self.min_support, self.min_count, transactions=1)
 
+    @contextmanager
+    def kept_open(self) -> Iterator["SparkData | None"]:
+        """With --spark, what to mine, on a cluster that is ours for the length of the block."""
+        if self.spark is None:
+            yield None
+            return
+        with self.on_spark(self.spark) as spread:
+            yield spread.favourites() if self.favourites else spread
+
     def mine(self, data: "Dataset | Itemsets | SparkData | None" = None, **options: Any) -> "Itemsets":
         """Mine the source, or `data` if it is loaded already, and say what the threshold gave."""
         from sushi.mining.mine import mine
         from sushi.mining.threshold import describe, why_empty
 
         if self.spark is not None and data is None:
-            with self.on_spark(self.spark) as spread:
-                return self.mine(spread.favourites() if self.favourites else spread, **options)
+            with self.kept_open() as spread:
+                return self.mine(spread, **options)
         if data is None:
             data = self.dataset().favourites() if self.favourites else self.load()
         itemsets = mine(

@@ -40,16 +40,17 @@ def command(
     from sushi.insights.rules.library import rules
 
     parse_confidence(min_confidence)
-    found = rules(
-        mining.mine(),
-        min_confidence,
-        all=show_all,
-        antecedent=antecedent or (),
-        consequent=consequent or (),
-        min_lift=min_lift,
-        max_consequent=max_then,
-        sort=sort,
-    )
+    with mining.kept_open() as data:
+        found = rules(
+            mining.mine(data),
+            min_confidence,
+            all=show_all,
+            antecedent=antecedent or (),
+            consequent=consequent or (),
+            min_lift=min_lift,
+            max_consequent=max_then,
+            sort=sort,
+        )
     _deliver(found, out)
 
 
@@ -88,7 +89,11 @@ def _deliver(rules: "Rules", out: Path | None) -> None:
         "support",
         "confidence",
         "lift",
-        *([] if rules.itemsets.data is None else [pl.col("adjusted_lift").alias("adjusted")]),
+        *(
+            []
+            if rules.itemsets.data is rules.itemsets.parts is None
+            else [pl.col("adjusted_lift").alias("adjusted")]
+        ),
         *([] if rules.spend is None else [pl.col("extra_revenue").alias("extra revenue")]),
         (pl.col("antecedent count") - pl.col("count")).alias("not yet"),
         pl.format("{} ⇒ {}", *sides).alias("rule"),

@@ -1,32 +1,31 @@
 """One fact in several columns is one trait: "no internet service", said again under every online extra."""
 
 import re
+from functools import partial
 from weakref import WeakKeyDictionary
 
 import numpy as np
 import polars as pl
 
-from sushi.compiled.arrays import Flags, Positions
+from sushi.compiled.arrays import Flags, Floats, Positions
 from sushi.inference.names import spaced
 from sushi.sales.catalog import Catalog
 from sushi.sales.dataset import Dataset
 from sushi.sales.membership import membership_of
+from sushi.sales.parts import InParts, census_of
 
 MIN_SIDE = 20
 """With fewer than this having or lacking it, two traits can coincide by chance."""
 NOT_APPLICABLE = {"none", "n a", "not applicable", "nonexistent", "never"}
 
-_facts: WeakKeyDictionary[Dataset, Positions] = WeakKeyDictionary()
+_facts: WeakKeyDictionary[InParts, Positions] = WeakKeyDictionary()
 
 
-def facts(data: Dataset) -> Positions:
+def facts(data: InParts) -> Positions:
     """For each item, the first that says the same: exactly the same transactions have it, and the wording
     shows that to be by construction. That all retired customers happen to be over 65 is still two traits."""
     if data not in _facts:
-        who = membership_of(data)
-        # Whole numbers add up exactly, and two different sets of transactions all but never to the same.
-        weights = np.random.default_rng(0).integers(0, 2**52 // max(len(data), 1), len(data))
-        counts, sums = who.item_sums(who.everyone, weights.astype(np.float64))
+        counts, sums = data.summed(partial(_fingerprints, 2**52 // max(len(data), 1)))
         _, first, fact = np.unique(
             np.column_stack([counts, sums]), axis=0, return_index=True, return_inverse=True
         )
@@ -39,6 +38,12 @@ def facts(data: Dataset) -> Positions:
                 found[items] = items[0]
         _facts[data] = found
     return _facts[data]
+
+
+def _fingerprints(most: int, part: Dataset) -> Floats:
+    """Whole numbers add up exactly, and two different sets of transactions all but never to the same."""
+    who, weights = membership_of(part), np.random.default_rng(len(part)).integers(0, most, len(part))
+    return np.array(who.item_sums(who.everyone, weights.astype(np.float64)))
 
 
 def _is_by_construction(catalog: Catalog, items: list[int]) -> bool:
@@ -63,14 +68,14 @@ def same_fact(data: Dataset, items: Flags) -> Flags:
     return np.isin(facts(data), facts(data)[items])
 
 
-def echoes(data: Dataset, among: Flags | None = None) -> Flags:
+def echoes(data: InParts, among: Flags | None = None) -> Flags:
     """The values of plain columns that only repeat another feature's. Of each fact the
     shortest value stays."""
     catalog, fact = data.catalog, facts(data)
     repeated = np.bincount(fact, minlength=len(fact))[fact] > 1
     items = np.flatnonzero(repeated if among is None else repeated & among)
     is_flat = np.array([len(feature.levels) == 1 for feature in catalog.features], np.bool_)
-    is_plain = (is_flat & membership_of(data).single_valued)[catalog.feature]
+    is_plain = (is_flat & census_of(data).single_valued)[catalog.feature]
     frame = pl.DataFrame(
         {
             "item": items,

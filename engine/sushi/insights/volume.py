@@ -3,6 +3,7 @@
 A transaction's size is its number of different goods. A stratum holds transactions of about equal size.
 """
 
+from collections import Counter
 from typing import NamedTuple
 
 import numpy as np
@@ -13,7 +14,7 @@ from sushi.compiled.intrinsics import popcount
 from sushi.compiled.jit import kernel
 from sushi.compiled.ragged import Ragged, row
 from sushi.sales.dataset import Dataset
-from sushi.sales.membership import membership_of
+from sushi.sales.parts import InParts, census_of
 
 MIN_RANGE = 10
 """Among fewer goods, a transaction's size is what its pattern makes it, and no cause of it."""
@@ -30,6 +31,10 @@ class Strata(NamedTuple):
     sizes: Floats
     """The mean size in each."""
 
+    def of(self, sizes: Counts) -> "Strata":
+        """From each size's stratum to each transaction's."""
+        return self._replace(stratum=self.stratum[sizes])
+
     def means(self, values: Floats, among: Flags) -> Floats:
         """For each transaction, the mean value of those of its stratum that are `among` some."""
         sums, counts = (np.bincount(self.stratum, x * among, len(self.counts)) for x in (values, 1.0))
@@ -39,29 +44,40 @@ class Strata(NamedTuple):
 
 
 def strata_by(sizes: Counts) -> Strata:
-    present, counts = np.unique(sizes, return_counts=True)
+    return _strata_of_sizes(np.bincount(sizes)).of(sizes)
+
+
+def _strata_of_sizes(counts: Counts) -> Strata:
+    """From how many transactions have each size. Its `stratum` is each size's."""
     starts: list[int] = []
-    held, left = 0, len(sizes)
-    for size, count in zip(present.tolist(), counts.tolist(), strict=True):
+    held, left = 0, int(counts.sum())
+    for size in np.flatnonzero(counts).tolist():
         if not starts or (size >= STEP * starts[-1] and min(held, left) >= MIN_STRATUM):
             starts.append(size)
             held = 0
-        held, left = held + count, left - count
-    stratum = (np.searchsorted(starts, sizes, "right") - 1).astype(np.int32)
-    members = np.bincount(stratum)
-    return Strata(stratum, members, np.bincount(stratum, sizes) / members)
+        held, left = held + counts[size], left - counts[size]
+    sizes = np.arange(len(counts))
+    stratum = np.searchsorted(starts[1:], sizes, "right").astype(np.int32)
+    members = np.bincount(stratum, counts).astype(np.int64)
+    return Strata(stratum, members, np.bincount(stratum, sizes * counts) / members)
 
 
-def range_of_goods(data: Dataset) -> Flags:
+def range_of_goods(data: InParts) -> Flags:
     """The items of the largest feature of which one can have several; none if that is
     small, or in a survey."""
-    catalog, who = data.catalog, membership_of(data)
+    catalog, who = data.catalog, census_of(data)
     ranges = np.bincount(catalog.feature, who.counts > 0, len(catalog.features)) * ~who.single_valued
     return np.isin(catalog.feature, [ranges.argmax()] if ranges.max(initial=0) >= MIN_RANGE else [])
 
 
 def size_strata(data: Dataset) -> Strata:
     return strata_by(items_held(data, range_of_goods(data)))
+
+
+def strata_of_sizes(data: InParts, goods: Flags) -> Strata:
+    """As `size_strata`, with a stratum for each size, so that a cluster's parts can share them."""
+    counts = data.summed(lambda part: Counter(dict(enumerate(np.bincount(items_held(part, goods))))))
+    return _strata_of_sizes(np.bincount(list(counts), list(counts.values())).astype(np.int64))
 
 
 def items_held(data: Dataset, counted: Flags) -> Counts:

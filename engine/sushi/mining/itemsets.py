@@ -12,6 +12,7 @@ from sushi.compiled.ragged import Ragged
 from sushi.errors import SushiError
 from sushi.sales.catalog import Catalog
 from sushi.sales.dataset import Dataset
+from sushi.sales.parts import InParts
 from sushi.wording import notebook_table
 
 if TYPE_CHECKING:
@@ -58,9 +59,11 @@ class Itemsets:
     """Whether the threshold was chosen for the user."""
     data: Dataset | None = None
     """What they were mined from, where that is at hand. It is not pickled with them."""
+    parts: InParts | None = None
+    """The same, where it lies on a cluster."""
 
     def __getstate__(self) -> dict[str, Any]:
-        return vars(self) | {"data": None}
+        return vars(self) | {"data": None, "parts": None}
 
     def __len__(self) -> int:
         return len(self.counts)

@@ -188,13 +188,13 @@ class Sales:
             np.maximum.at(customers, self.lines.order, self.lines.customer)
         return customers[:-1]
 
-    def emptied(self) -> "Sales":
-        """With its names, columns and span of dates, and no row."""
+    def emptied(self, values: int) -> "Sales":
+        """With its names, columns, span of dates and a few values of each column, and no row."""
         ledger, nobody = self.ledger, np.empty(0, np.int32)
 
         def bare(detail: Detail) -> Detail:
             if isinstance(detail, Attribute):
-                return detail._replace(grain=LINE, column=Coded(detail.column.values.clear(), nobody))
+                return detail._replace(grain=LINE, column=Coded(detail.column.values.head(values), nobody))
             return Measure(LINE, ()) if isinstance(detail, Measure) else detail
 
         ids = {unit: ids.clear() for unit, ids in ledger.ids.items()}

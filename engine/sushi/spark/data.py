@@ -4,7 +4,7 @@ The driver runs Apriori's joins and prunes, and the executors count each length'
 of one machine. Candidates follow from exact global counts, so no partition, however small or odd, adds one.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property, partial, reduce
 from itertools import pairwise
@@ -12,11 +12,15 @@ from operator import add
 from typing import Any, TypeVar
 
 import numpy as np
+import polars as pl
 from scipy.sparse import csr_array
 
 from sushi.compiled.arrays import Counts, Positions
 from sushi.compiled.ragged import Ragged
 from sushi.errors import SushiError
+from sushi.insights.audiences.contact import ContactRules
+from sushi.insights.audiences.definition import Audience
+from sushi.insights.audiences.lists import ListSettings
 from sushi.mining.apriori import CandidateTree, candidate_tree, count_candidates
 from sushi.mining.canonical import sorted_itemsets
 from sushi.mining.itemsets import Itemsets
@@ -28,20 +32,24 @@ from sushi.mining.ranking import Ranked, count_items, rank, ranked_ancestors, ra
 from sushi.mining.search import TooMany
 from sushi.sales.catalog import Catalog
 from sushi.sales.dataset import Dataset
+from sushi.sales.sales import Attribute
 from sushi.sales.scope import Period
 from sushi.sources.report import ImportReport
+from sushi.spark.lists import SparkList, list_on_spark
 from sushi.spark.pieces import Keyed, Pieces
 
 SAMPLE_CELLS = 8_000_000
 """How many recorded items one executor is asked to hold."""
 _PAIRS_PER_BLOCK = 4_000_000
 _MANY_CANDIDATES = 200_000
+_VALUES = 50
+"""So many of a column's values tell the driver whether it holds numbers, or a few answers."""
 
 T = TypeVar("T")
 
 
 class SparkData(Miner):
-    """What `sushi.load` gives for a Spark frame. It goes to `mine` and `overview` like any data set.
+    """What `sushi.load` gives for a Spark frame. It is mined, counted and listed like any data set.
 
     Each of its `parts` is a `Dataset` with the same catalog, and no transaction is in two of them.
     """
@@ -66,14 +74,14 @@ class SparkData(Miner):
     def by(self, unit: str | None = None, period: str | Period | None = None) -> "SparkData":
         """As `Dataset.by`."""
         scope = self.head.by(unit, period).scope
-        if scope.unit not in self.units:
-            raise SushiError(
-                f"On Spark, {self.name} can be counted by {self.unit} only, since that is what its files are "
-                "matched by. Describe it with another “id”."
-            )
+        self._check_unit(scope.unit)
         return self if scope == self.scope else self._derived(lambda part: part.by(unit, period))
 
     def people(self) -> "SparkData":
+        if "customer" in self.head.units:
+            self._check_unit(
+                "customer"
+            )  # Even in a list of orders, consent and purchases are the customer's.
         return self if self.head.people() is self.head else self.by("customer")
 
     def favourites(self) -> "SparkData":
@@ -85,6 +93,18 @@ class SparkData(Miner):
 
     def summed(self, count: Callable[[Dataset], T]) -> T:
         return self.parts.map(lambda part: [(0, count(part))]).combined(partial(reduce, add))[0]
+
+    def customer_list(
+        self, audiences: Sequence[Audience], settings: ListSettings, rules: ContactRules
+    ) -> SparkList:
+        return list_on_spark(self, audiences, settings, rules)
+
+    def _check_unit(self, unit: str) -> None:
+        if unit not in self.units:
+            raise SushiError(
+                f"On Spark, {self.name} can be counted by {self.unit} only, since that is what its files are "
+                "matched by. Describe it with another “id”."
+            )
 
     def _derived(self, derive: Callable[[Dataset], Dataset]) -> "SparkData":
         # A copy has none of the other scopes that the part has kept.
@@ -107,6 +127,9 @@ class SparkData(Miner):
         return self._on_sample(lambda machine: machine.size(scaled, plan._replace(threads=1)))
 
     def find(self, min_count: int, plan: Plan) -> Itemsets:
+        return replace(self._find(min_count, plan), parts=self)
+
+    def _find(self, min_count: int, plan: Plan) -> Itemsets:
         if plan.only and self.is_size_exact:
             found = self._on_sample(lambda machine: machine.find(min_count, plan._replace(threads=1)))
             return replace(found, catalog=self.catalog)
@@ -155,14 +178,23 @@ class SparkData(Miner):
         return results[0][1]
 
 
-def _fullest(heads: Iterator[Dataset]) -> Dataset:
-    """A part without lines knows of no money."""
-    return max(heads, key=lambda head: head.details.width)
+def _fullest(found: Iterator[Dataset]) -> Dataset:
+    """A part without lines knows of no money, and an answer may be missing from any."""
+    heads = list(found)
+    head, details = max(heads, key=lambda head: head.details.width), {}
+    assert head.sales is not None
+    for name, detail in head.sales.details.items():
+        if isinstance(detail, Attribute):
+            theirs = (other.sales.details[name].column.values for other in heads)  # type: ignore[union-attr]
+            values = pl.concat(theirs).unique().sort(nulls_last=True).head(_VALUES)
+            detail = detail._replace(column=detail.column._replace(values=values))
+        details[name] = detail
+    return replace(head, sales=replace(head.sales, details=details))
 
 
 def _emptied(part: Dataset) -> Dataset:
     assert part.sales is not None
-    empty = Dataset.of(part.sales.emptied(), part.report, part.scope._replace(favourites=False))
+    empty = Dataset.of(part.sales.emptied(_VALUES), part.report, part.scope._replace(favourites=False))
     return replace(empty, catalog=part.catalog, scope=part.scope)
 
 

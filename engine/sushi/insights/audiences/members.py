@@ -1,6 +1,7 @@
 """Who is in an audience."""
 
 from collections import defaultdict
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
@@ -15,6 +16,7 @@ from sushi.insights.audiences.purchases import buyers, carried_over
 from sushi.sales.catalog import Catalog
 from sushi.sales.dataset import Dataset
 from sushi.sales.membership import membership_of, pack, size, unpack
+from sushi.sales.parts import InParts
 from sushi.sales.scope import Unit
 
 
@@ -134,6 +136,14 @@ def _highest(data: Dataset, condition: Number | Computed, among: Flags) -> Words
 
 def members(data: Dataset, audience: Audience) -> Words:
     return meeting(data, resolve(data.catalog, audience))
+
+
+def check_countable(data: InParts, audiences: Iterable[Audience]) -> None:
+    """Each of a cluster's parts finds its own members."""
+    conditions = (c for audience in audiences for c in audience.every_condition())
+    needs_all = any(isinstance(c, Computed) or (isinstance(c, Number) and c.top) for c in conditions)
+    if needs_all and not isinstance(data, Dataset):
+        raise SushiError("Scores, segments and the highest so many need all customers on one machine.")
 
 
 def audience_size(data: Dataset, audience: Audience) -> int:

@@ -24,6 +24,7 @@ from sushi.insights.audiences.values import number_named, outcome_named, text_na
 from sushi.memory import remembered
 from sushi.sales.catalog import Catalog, Feature
 from sushi.sales.dataset import Dataset
+from sushi.sales.parts import outline_of
 from sushi.sales.scope import Period
 
 _LOWER_BIN = re.compile(r"(?:(?P<low>\S+) to )?under (?P<high>\S+).*")
@@ -152,6 +153,7 @@ def define_audience(
         among: Other audiences that they are in.
         not_among: Other audiences that they are not in.
     """
+    data = outline_of(data)
     needed, options, barred, liked = (_traits(data, texts) for texts in (has, any_of, none_of, favourites))
     groups = [*(([trait], False) for trait in needed), (options, False), (barred, True)]
     groups += [([trait._replace(favourite=True)], False) for trait in liked]

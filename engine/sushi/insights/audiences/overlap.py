@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 import polars as pl
@@ -10,10 +11,11 @@ from sushi import wording
 from sushi.compiled.arrays import Counts, Words
 from sushi.errors import SushiError
 from sushi.insights.audiences.definition import Audience
-from sushi.insights.audiences.members import members
+from sushi.insights.audiences.members import check_countable, members
 from sushi.insights.audiences.naming import currency_of, title
 from sushi.sales.dataset import Dataset
 from sushi.sales.membership import unpack
+from sushi.sales.parts import outline_of
 
 MAX_AUDIENCES = 16
 
@@ -64,13 +66,18 @@ class Overlap:
 def overlap(data: Dataset, audiences: Sequence[Audience]) -> Overlap:
     """Of customers, wherever they are known."""
     data = data.people()
-    codes = np.zeros(len(data), np.uint16)
-    for place, bits in enumerate(members_of_each(data, audiences)):
-        codes |= unpack(bits, len(data)).astype(np.uint16) << place
-    counts = np.bincount(codes)[1:]
+    check_countable(data, audiences)
+    counts = data.summed(partial(_region_sizes, audiences))[1:]
     found = np.argsort(-counts, kind="stable")[: np.count_nonzero(counts)]
     regions = ((found[:, None] + 1) >> np.arange(len(audiences)) & 1).astype(np.bool_)
-    return Overlap(distinct_titles(data, audiences), regions, counts[found])
+    return Overlap(distinct_titles(outline_of(data), audiences), regions, counts[found])
+
+
+def _region_sizes(audiences: Sequence[Audience], part: Dataset) -> Counts:
+    codes = np.zeros(len(part), np.uint16)
+    for place, bits in enumerate(members_of_each(part, audiences)):
+        codes |= unpack(bits, len(part)).astype(np.uint16) << place
+    return np.bincount(codes, minlength=1 << len(audiences))
 
 
 def members_of_each(data: Dataset, audiences: Sequence[Audience]) -> list[Words]:

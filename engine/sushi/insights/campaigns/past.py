@@ -1,8 +1,9 @@
 """Campaigns that went out before, read from a column of arms or from a list."""
 
 import re
-from typing import Any
+from typing import Any, TypeVar
 
+import numpy as np
 import polars as pl
 
 from sushi import wording
@@ -13,6 +14,7 @@ from sushi.insights.campaigns.columns import column_named, readable_columns
 from sushi.insights.campaigns.plan import DAY, Campaign, Plan
 from sushi.memory import remembered
 from sushi.sales.dataset import Dataset
+from sushi.sales.parts import InParts, outline_of
 from sushi.schema.description import FileSpec
 from sushi.sources.coded import places_among
 from sushi.sources.layout import find_column
@@ -25,8 +27,10 @@ _ARM_COLUMNS = (ARM, "arm", "treatment", "variant", "test group")
 _DAY_COLUMNS = (DAY, "date", "sent", "sent on", "sent at", "send date", "start", "start date", "contacted")
 _HELD_BACK = (CONTROL, "control group", "held back", "holdout", "hold-out", "hold out")
 
+Data = TypeVar("Data", bound=InParts)
 
-def everyone_in(data: Dataset) -> Dataset:
+
+def everyone_in(data: Data) -> Data:
     """Over all dates, by customer where they are known: those who did not buy in a period count too."""
     return data.by("customer" if "customer" in data.units else None, "all")
 
@@ -87,38 +91,44 @@ def read_people(source: Any, name: str) -> Table:
     return table
 
 
-def entries_in(data: Dataset, source: Any, name: str) -> pl.Series:
+def entries_in(data: InParts, source: Any, name: str) -> pl.Series:
     """For a suppression list: the column of ids if there is one, and every address in any column."""
     table, people = read_people(source, name), everyone_in(data)
     columns = [table.text(column).values.drop_nulls() for column in table.columns]
     found = [cells.filter(cells.str.contains(r"@|^[0-9a-fA-F]{64}$")) for cells in columns]
     if len(columns) == 1:
         # A first entry such as "ann" cannot be told from a header, so the data decides.
-        found += [
-            columns[0],
-            pl.Series(table.header).filter(_matched(pl.Series(table.header), people).is_not_null()),
-        ]
-    elif named := find_column(people.ids.name, table.columns) or _one_of(
+        header = pl.Series(table.header)
+        is_entry = people.summed(lambda part: _matched(header, part).is_not_null().to_numpy())
+        found += [columns[0], header.filter(is_entry)]
+    elif named := find_column(outline_of(people).ids.name, table.columns) or _one_of(
         table, ("id", "customer", "customer id")
     ):
         found.append(table.text(named).values.drop_nulls())
     elif not any(map(len, found)):
-        found.append(table.text(_ids_in(table, people)[0]).values.drop_nulls())
+        found.append(table.text(_id_column(table, people)).values.drop_nulls())
     return pl.concat([cells.alias("entry") for cells in found]).unique(maintain_order=True)
 
 
 def _ids_in(table: Table, people: Dataset) -> tuple[str, pl.Series]:
     """The column that names the most people, and its cells as their ids, or unchanged if unknown."""
-    named = find_column(people.ids.name, table.columns)
-    found = {c: _matched(table.text(c).values, people) for c in ([named] if named else table.columns)}
-    column = max(found, key=lambda c: found[c].count())
-    if not found[column].count():
+    cells = table.text(column := _id_column(table, people))
+    ids = _matched(cells.values, people).fill_null(cells.values)
+    return column, ids.gather(cells.codes).alias(people.ids.name)
+
+
+def _id_column(table: Table, people: InParts) -> str:
+    data = outline_of(people)
+    named = find_column(data.ids.name, table.columns)
+    columns = {name: table.text(name).values for name in ([named] if named else table.columns)}
+    counts = people.summed(lambda part: np.array([_matched(c, part).count() for c in columns.values()]))
+    if not counts.any():
+        example = f" (such as {wording.listed(data.ids.head(2), 'or')})" if len(data) else ""
         raise SushiError(
-            f"Nobody in {table.name} is in {people.name}: no column holds its “{people.ids.name}” "
-            f"(such as {wording.listed(people.ids.head(2), 'or')}) or an e-mail address that it knows."
+            f"Nobody in {table.name} is in {data.name}: no column holds its “{data.ids.name}”{example} "
+            "or an e-mail address that it knows."
         )
-    cells = table.text(column)
-    return column, found[column].fill_null(cells.values).gather(cells.codes).alias(people.ids.name)
+    return list(columns)[counts.argmax()]
 
 
 def _matched(cells: pl.Series, people: Dataset) -> pl.Series:

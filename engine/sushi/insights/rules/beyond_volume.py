@@ -8,9 +8,9 @@ from sushi.compiled.arrays import Flags, Floats, Positions
 from sushi.compiled.jit import kernel
 from sushi.insights.rules.measures import Measures
 from sushi.insights.rules.splits import Splits
-from sushi.insights.volume import Strata, counts_by_stratum, range_of_goods, size_strata
+from sushi.insights.volume import Strata, counts_by_stratum, items_held, range_of_goods, strata_of_sizes
 from sushi.mining.itemsets import Itemsets
-from sushi.sales.dataset import Dataset
+from sushi.sales.parts import InParts
 from sushi.stats import excess_above
 
 
@@ -20,8 +20,9 @@ class BeyondVolume(NamedTuple):
     """Of a count so far above the expected one. 0 where volume cannot be the cause."""
 
 
-def beyond_volume(data: Dataset, itemsets: Itemsets, splits: Splits) -> BeyondVolume:
-    strata, measures = size_strata(data), Measures.of(itemsets, splits)
+def beyond_volume(data: InParts, itemsets: Itemsets, splits: Splits) -> BeyondVolume:
+    goods = range_of_goods(data)
+    strata, measures = strata_of_sizes(data, goods), Measures.of(itemsets, splits)
     if len(strata.counts) < 2 or not len(splits.whole):
         return BeyondVolume(measures.first * measures.second / measures.total, np.zeros(len(splits.whole)))
     is_used: Flags = np.zeros(len(itemsets), np.bool_)
@@ -29,9 +30,9 @@ def beyond_volume(data: Dataset, itemsets: Itemsets, splits: Splits) -> BeyondVo
         is_used[side] = True
     place = (np.cumsum(is_used) - 1).astype(np.int32)
     used = itemsets.items.take(np.flatnonzero(is_used))
-    counts = counts_by_stratum(data, strata, used)
+    counts = data.summed(lambda part: counts_by_stratum(part, strata.of(items_held(part, goods)), used))
     firsts, seconds = place[splits.antecedent], place[splits.consequent]
-    moments, has_goods = np.zeros((3, len(splits.whole))), used.any(range_of_goods(data))
+    moments, has_goods = np.zeros((3, len(splits.whole))), used.any(goods)
     _add_moments(counts, strata, firsts, seconds, moments)
     expected, variance, crowding = moments
     excess = measures.both - expected + crowding * (has_goods[firsts] & has_goods[seconds])

@@ -72,7 +72,8 @@ def tested(
     `tried` is, for each length, how many rules a p-value is corrected for.
     """
     progress.report("Testing the rules against chance")
-    data, p_values = itemsets.data, Measures.of(itemsets, splits).p_values()
+    data = itemsets.parts if itemsets.data is None else itemsets.data
+    p_values = Measures.of(itemsets, splits).p_values()
     limits = (ALPHA / tried)[itemsets.items.lengths()][splits.whole]
     flaws = flaws | (p_values > limits) * np.uint8(Flaw.INSIGNIFICANT)
     expected, spend = np.full(len(flaws), np.nan), None

@@ -8,6 +8,7 @@ from sushi.frozen import Frozen
 from sushi.sales.catalog import Catalog
 from sushi.sales.dataset import Dataset
 from sushi.sales.membership import membership_of
+from sushi.sales.parts import InParts, census_of
 from sushi.sales.worth import item_worth
 
 MIN_GOODS = 4
@@ -86,13 +87,13 @@ def level_of(catalog: Catalog, goods: Goods) -> str:
     return f"{feature.name}:{goods.level or feature.levels[-1]}"
 
 
-def spend_per_holder(data: Dataset) -> Floats | None:
+def spend_per_holder(data: InParts) -> Floats | None:
     """What each good brings per transaction that has it. Of favourites, others buy too, so
     there is no such figure."""
-    revenue = None if data.scope.favourites else item_worth(data)
-    return (
-        None if revenue is None or not revenue.any() else revenue / np.maximum(membership_of(data).counts, 1)
-    )
+    if data.scope.favourites:
+        return None
+    revenue = data.summed(lambda part: 0.0 if (worth := item_worth(part)) is None else worth)
+    return revenue / np.maximum(census_of(data).counts, 1) if np.any(revenue) else None
 
 
 def goods_named(choices: dict[str, Goods], name: str) -> Goods:

@@ -42,7 +42,7 @@ def rules(
         min_lift=min_lift,
         hide=NO_FLAW if all else ANY_FLAW,
     )
-    itemsets = mine(source) if isinstance(source, Dataset) else source
+    itemsets = source if isinstance(source, Itemsets) else mine(source)
     return ranked(where.apply(find_rules(itemsets, min_confidence, max_consequent, limit)), sort)
 
 
