@@ -87,12 +87,12 @@ def filtered(description: Description, table: Table) -> Table:
     roles = description.sales
     if table.name == description.main_file and roles.status:
         statuses = table.text(roles.status)
-        for status in statuses.values.filter(is_among(statuses.values, roles.unpaid)).sort():
-            left = table.text(roles.status)
-            table = table.without(left.where(left.values == status), f"{roles.status} is “{status}”")
         is_new = ~is_among(statuses.values, (*roles.paid, *roles.unpaid, *roles.returned))
         if roles.paid:
             table.note_gap(statuses, is_new.fill_null(False), "new, and counted as sales")
+        for status in statuses.values.filter(is_among(statuses.values, roles.unpaid)).sort():
+            left = table.text(roles.status)
+            table = table.without(left.where(left.values == status), f"{roles.status} is “{status}”")
     if table.name == description.main_file and description.date and (description.since or description.until):
         dates = table.dates(description.date)
         days = dates.values.dt.date()
