@@ -11,7 +11,7 @@ from pathlib import Path
 from playwright.sync_api import sync_playwright
 
 import sushi
-from benchmarks.harness import QUICK, SHARED, timed
+from benchmarks.harness import QUICK, SHARED, timed, whole
 from sushi.export.report.page import report_html
 from sushi.insights.findings.findings import FindingsSettings, find_findings
 from sushi.wording import duration
@@ -34,7 +34,7 @@ def in_library(path: Path, out: Path) -> Times:
     itemsets, item = sushi.mine(data), commonest(data)
     audience, where = sushi.define_audience(data, has=[item]), sushi.Filter(closed_only=True)
     work: dict[str, Callable[[], object]] = {
-        "Import": partial(sushi.load, path),
+        "Import": lambda: whole(sushi.load(path)),
         "Mine, choosing the threshold": partial(sushi.mine, data),
         **{
             f"Mine with `{name}`": partial(sushi.mine, data, min_count=itemsets.min_count, algorithm=name)

@@ -31,6 +31,12 @@ def timed(work: Callable[[], Any], repeat: int = 5, warm: bool = True) -> tuple[
     return best, result
 
 
+def whole(data: Any) -> Any:
+    """A data set with all its parts derived, which otherwise waits until they are needed."""
+    _ = data.transactions, data.ids, data.details
+    return data
+
+
 def peak_megabytes(prepare: Callable[..., Callable[[], Any]], *arguments: Any) -> float:
     """How far the resident memory of a fresh process peaks above its level once it is prepared. Linux only.
 

@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 
 import sushi
-from benchmarks.harness import QUICK, SHARED, Figures, timed
+from benchmarks.harness import QUICK, SHARED, Figures, timed, whole
 from sushi.sales.dataset import Dataset
 from sushi.summaries.strategies import PAPERS
 from sushi.surprise.choosing import choose_personas, explained_bits, reach
@@ -80,7 +80,7 @@ def width() -> None:
         for columns in (narrow, wide):
             path = Path(folder) / f"{columns}.csv"
             survey_of(columns, 500 if QUICK else 5000).write_csv(path)
-            loading, data = timed(partial(sushi.load, path), repeat=2)
+            loading, data = timed(lambda path=path: whole(sushi.load(path)), repeat=2)
             times.append((loading, timed(partial(sushi.personas, data), repeat=2)[0]))
     for work, less, more in zip(("Loading", "Personas"), *times, strict=True):
         figures.at_most(f"{work}, {wide:,} columns", more, f"{narrow} columns", less, 12)

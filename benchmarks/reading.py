@@ -8,7 +8,7 @@ from typing import Any
 
 import polars as pl
 
-from benchmarks.harness import QUICK, Figures, duration, peak_megabytes, timed
+from benchmarks.harness import QUICK, Figures, duration, peak_megabytes, timed, whole
 from sushi.inference import infer
 from sushi.sales.build import build_dataset
 from sushi.sources.description_file import from_toml
@@ -42,7 +42,7 @@ def work_on(folder: Path, who: str) -> Callable[[], Any]:
     tables = {name: folder / name for name in ("lines.csv", "products.csv")}
     return {
         "polars": lambda: [pl.read_csv(path) for path in tables.values()],
-        "build": lambda: build_dataset(DESCRIPTION, tables),
+        "build": lambda: whole(build_dataset(DESCRIPTION, tables)),
         "infer": lambda: infer(tables),
         "preview": lambda: preview(tables["lines.csv"], "lines.csv"),
     }[who]

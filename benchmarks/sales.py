@@ -11,7 +11,7 @@ from pathlib import Path
 import polars as pl
 
 import sushi
-from benchmarks.harness import QUICK, Figures, timed
+from benchmarks.harness import QUICK, Figures, timed, whole
 from benchmarks.reading import megabytes, write_files
 from sushi.sales.scope import Period, Scope
 
@@ -36,7 +36,8 @@ IMPORT = """
 import json, resource, sys, time, sushi
 sushi.load(sys.argv[1])
 started = time.perf_counter()
-sushi.load(sys.argv[2])
+data = sushi.load(sys.argv[2])
+data.transactions, data.ids, data.details
 print(json.dumps([time.perf_counter() - started, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024]))
 """
 
@@ -81,7 +82,7 @@ def main() -> None:
             for name in (None, "2017-Q1", "2017-01"):
                 scope = Scope(unit, Period.parse(name) if name else None)
                 seconds, derived = timed(
-                    lambda scope=scope: sushi.Dataset.of(data.sales, data.report, scope), 3
+                    lambda scope=scope: whole(sushi.Dataset.of(data.sales, data.report, scope)), 3
                 )
                 peer, frame = timed(lambda key=key, scope=scope: grouped(lines, key, scope.period), 3)
                 assert len(derived) == len(frame)

@@ -1,4 +1,7 @@
-"""Every command at a large retailer's size, against its own time and memory at a tenth of that size."""
+"""Every command and page at a large retailer's size, against its own time and memory at a tenth of that size.
+
+Names of commands, or `pages`, as arguments run only those.
+"""
 
 import os
 import subprocess
@@ -76,14 +79,15 @@ def measured(home: Path, *arguments: str | Path) -> tuple[float, float]:
 
 def main() -> None:
     figures = Figures(f"{LINES:,} lines, {LINES // LINES_PER_CUSTOMER:,} customers and {PRODUCTS:,} products")
-    chosen = [name for name in sys.argv[1:] if name in COMMANDS] or list(COMMANDS)
+    known = [*COMMANDS, "pages"]
+    chosen = [name for name in sys.argv[1:] if name in known] or known
     with tempfile.TemporaryDirectory() as scratch:
         home, sizes = Path(scratch) / "home", {"warm": LINES // 100, "tenth": LINES // 10, "whole": LINES}
         for name, lines in sizes.items():
             # In a process of its own, since a child's peak memory starts from its parent's.
             script = f"from benchmarks.scale import *; write_shop(Path({scratch!r}) / {name!r}, {lines})"
             subprocess.run([sys.executable, "-c", script, *sys.argv[1:]], check=True)
-        for command in ["import", *chosen]:
+        for command in ["import", *(name for name in chosen if name in COMMANDS)]:
             out = Path(scratch) / ("report.html" if command == "report" else "result.parquet")
             _, small, large = (
                 measured(home, command, Path(scratch) / name, "--name", name)
@@ -99,6 +103,10 @@ def main() -> None:
                 f"{large[0] / small[0]:.1f}×, {large[1] / small[1]:.1f}×",
                 f"at most 10× and 8 GB: {'met' if is_met else '**missed**'}",
             )
+        if "pages" in chosen:
+            from benchmarks.pages import every_page
+
+            every_page(home, *sizes)
 
 
 if __name__ == "__main__":
