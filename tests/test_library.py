@@ -104,6 +104,7 @@ def shop():
         (lambda shop: sushi.define_audience(shop, top=("Revenue", 9)), r"takes \(a number, text\)"),
         (lambda shop: sushi.customers(shop, sushi.Audience(), suppress=shop.to_frame()), "takes a list"),
         (lambda _: sushi.load("example:shop", date_order="DMY"), "takes 'dmy', 'mdy' or 'ymd'"),
+        (lambda shop: sushi.bought(shop, "babyy"), "Did you mean “Buys: Baby”"),
         (lambda shop: sushi.load(shop), "Give a file's path"),
         (lambda shop: sushi.segments(shop, kind="stage").audience(9), "no segment “9”"),
     ],
@@ -119,6 +120,18 @@ def test_one_name_or_audience_stands_for_a_list_of_one(shop):
     assert sushi.define_audience(shop, among=parents) == sushi.define_audience(shop, among=[parents])
     assert "days=90" in repr(parents) and "spend" not in repr(parents)
     assert pickle.loads(pickle.dumps(sushi.bought)) is sushi.bought
+
+
+def test_a_quarter_as_pandas_names_it_gives_a_report(shop, tmp_path):
+    sushi.report(shop.by(period="2026Q3"), str(tmp_path / "report.html"), "The third quarter")
+    assert "£105,132" in (tmp_path / "report.html").read_text()
+
+
+def test_rules_take_a_threshold_and_lead_with_revenue_as_the_page_does(shop):
+    found = sushi.rules(shop, 0.3, min_support="2%")
+    assert found.to_frame().equals(sushi.rules(sushi.mine(shop, min_support="2%"), 0.3).to_frame())
+    for rules in (found, sushi.goes_with(shop, "Pasta")):
+        assert len(rules) > 2 and (np.diff(rules.extra_revenue) <= 0).all()
 
 
 def test_mypy_sees_the_types_from_outside(tmp_path):

@@ -7,6 +7,7 @@ from .evaluation.grid import Grid as Grid
 from .evaluation.sweep import Sweep as Sweep
 from .evaluation.sweep import sweep as sweep
 from .export.itemset_file import write_itemsets as write_itemsets
+from .export.report.library import report as report
 from .insights.audiences.definition import Audience as Audience
 from .insights.audiences.lists import customers as customers
 from .insights.audiences.naming import bought as bought

@@ -26,7 +26,6 @@ _MADE_BY = {
     "Dataset": "sushi.load",
     "Itemsets": "sushi.mine",
     "Audience": "sushi.define_audience or sushi.bought",
-    "Findings": "sushi.findings",
 }
 
 

@@ -14,8 +14,9 @@ if TYPE_CHECKING:
 
 All = Annotated[bool, Option("--all", help="Hide nothing.")]
 Sort = Annotated[
-    Literal["adjusted_lift", "revenue", "lift", "leverage", "confidence", "count", "conviction", "p_value"],
-    Option(help="What comes first."),
+    Literal["adjusted_lift", "revenue", "lift", "leverage", "confidence", "count", "conviction", "p_value"]
+    | None,
+    Option(help="What comes first. By default revenue, or without amounts adjusted_lift."),
 ]
 
 
@@ -32,7 +33,7 @@ def command(
     ] = None,
     min_lift: Annotated[float, Option(help="Only rules with at least this lift.")] = 0.0,
     max_then: Annotated[int | None, Option(metavar="N", help="At most this many items after “then”.")] = None,
-    sort: Sort = "adjusted_lift",
+    sort: Sort = None,
     out: Out = None,
 ) -> None:
     """Find association rules: those who have this also have that."""
@@ -62,7 +63,7 @@ def goes_with_command(
         str | None, Option(metavar="NAME", help="What to set it against, if not its own kind.")
     ] = None,
     show_all: All = False,
-    sort: Sort = "adjusted_lift",
+    sort: Sort = None,
     out: Out = None,
 ) -> None:
     """See what goes with one item, and how many have it but not yet the other."""

@@ -120,7 +120,9 @@ class Overview:
         return f"<{self.name}: {self.sentence()}>"
 
     def _repr_html_(self) -> str:
-        return wording.notebook_table(f"{self.name}: {self.sentence()}.", self.months)
+        return wording.notebook_table(
+            " ".join([f"{self.name}: {self.sentence()}.", *self.remarks()]), self.months
+        )
 
 
 @dataclass(frozen=True, eq=False)

@@ -13,7 +13,7 @@ from sushi.errors import SushiError
 from sushi.sales.catalog import Catalog
 from sushi.sales.dataset import Dataset
 from sushi.sales.parts import InParts
-from sushi.wording import notebook_table
+from sushi.wording import NOTEBOOK_ROWS, notebook_table
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -72,9 +72,9 @@ class Itemsets:
         return f"<{len(self):,} itemsets ({self.kind}), count ≥ {self.min_count:,} of {self.transactions:,}>"
 
     def _repr_html_(self) -> str:
-        commonest = np.argsort(-self.counts, kind="stable")[:10]
+        commonest = np.argsort(-self.counts, kind="stable")[:NOTEBOOK_ROWS]
         shown = replace(self, items=self.items.take(commonest), counts=self.counts[commonest])
-        return notebook_table(f"{repr(self)[1:-1]}, commonest first", shown.to_frame())
+        return notebook_table(f"{repr(self)[1:-1]}, commonest first", shown.to_frame(), len(self))
 
     def where(self, kept: Flags) -> "Itemsets":
         if kept.all():

@@ -44,8 +44,6 @@ def mine(
         workable: The most itemsets that an automatic threshold may give.
         threads: By default, as many as help.
     """
-    if not isinstance(data, Dataset | Itemsets | Miner):
-        raise SushiError(f"Mining takes what sushi.load returns, not a {type(data).__name__}.")
     if algorithm not in ALGORITHMS:
         raise SushiError(f"There is no algorithm “{algorithm}”. Choose from: {', '.join(ALGORITHMS)}.")
     if only not in (None, *get_args(Only)):

@@ -147,6 +147,9 @@ class Sales:
     numbers: dict[str, tuple[Attribute, ...]] = field(default_factory=dict)
     """For each feature with bins, the numbers behind them: one column for each of its own."""
 
+    def __repr__(self) -> str:
+        return f"<The sales of {self.description.name}>"
+
     @property
     def lines(self) -> Lines:
         return self.ledger.lines

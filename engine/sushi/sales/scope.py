@@ -30,6 +30,9 @@ class Period(NamedTuple):
             raise SushiError(f"The period “{text}” ends before it starts.")
         return period
 
+    def __repr__(self) -> str:
+        return f"<Period {date_of(self.first)}..{date_of(self.last)}>"
+
     @property
     def days(self) -> int:
         return self.last - self.first + 1

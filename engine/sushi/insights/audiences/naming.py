@@ -118,7 +118,11 @@ def find_named(catalog: Catalog, text: str) -> int:
         if len(found) > 1:
             raise SushiError(f"“{typed}” could mean {_either(found['label'].to_list())}. Name one of them.")
     holding = items.filter(pl.col("label").str.to_lowercase().str.contains(typed.lower(), literal=True))
-    close = holding["label"].to_list() or difflib.get_close_matches(typed, items["label"].head(20_000))
+    spelt = items.head(20_000)["label" if ":" in typed else "name"]
+    label_of = dict(zip(spelt.str.to_lowercase(), items["label"], strict=False))
+    close = holding["label"].to_list() or [
+        label_of[name] for name in difflib.get_close_matches(typed.lower(), label_of)
+    ]
     raise SushiError(f"The data has no “{typed}”." + (f" Did you mean {_either(close)}?" if close else ""))
 
 

@@ -158,7 +158,9 @@ class CampaignResult:
         return " ".join([*self.sentences(), *self.notes])
 
     def _repr_html_(self) -> str:
-        return wording.notebook_table(repr(self), self.to_frame())
+        gaps = (abs(e.mean - e.control_mean - e.effect) for e in self.all_effects)
+        why = " Effects allow for earlier spend, so they differ from the gaps between the means."
+        return wording.notebook_table(repr(self) + why * any(gap > 1e-6 for gap in gaps), self.to_frame())
 
 
 def _finite(row: dict[str, Any]) -> dict[str, Any]:

@@ -93,6 +93,10 @@ class Sources:
             pl.col("change").abs(), descending=True, maintain_order=True
         )
 
+    def __repr__(self) -> str:
+        largest = "; ".join(f"{entry.name} {entry.change:+,.0f}" for entry in self.drivers())
+        return f"<The change by {self.feature.name}: {largest or 'none'}>"
+
     def _repr_html_(self) -> str:
         return notebook_table(f"The change by {self.feature.name}, largest first.", self.to_frame())
 

@@ -51,7 +51,8 @@ class Personas:
         )
 
     def _repr_html_(self) -> str:
-        return wording.notebook_table(" ".join([self.sentence(), *self.notes()]), self.to_frame())
+        shown = self.to_frame().select("persona", "count", "support", "also")
+        return wording.notebook_table(" ".join([self.sentence(), *self.notes()]), shown)
 
     @property
     def explained_bits(self) -> float:

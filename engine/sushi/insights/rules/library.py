@@ -10,6 +10,7 @@ from sushi.insights.rules.rules import ANY_FLAW, NO_FLAW, Rules
 from sushi.insights.rules.selection import RuleFilter, ranked
 from sushi.mining.itemsets import Itemsets
 from sushi.mining.mine import mine
+from sushi.mining.threshold import Share
 from sushi.sales.catalog import Catalog, Item
 from sushi.sales.dataset import Dataset
 
@@ -20,20 +21,22 @@ def rules(
     source: Itemsets | Dataset,
     min_confidence: float | str = 0.6,
     *,
+    min_support: Share | None = None,
+    min_count: int | None = None,
     all: bool = False,
     antecedent: Names = (),
     consequent: Names = (),
     min_lift: float = 0.0,
     max_consequent: int | None = None,
-    sort: str = "adjusted_lift",
+    sort: str | None = None,
     limit: int = MAX_RULES,
 ) -> Rules:
-    """The association rules among itemsets, best first. A data set is mined at the automatic threshold.
+    """The association rules among itemsets, best first. A data set is mined first, as by `mine`.
 
     Unless `all` is set, those that are redundant, may be chance, are due to big baskets or only restate a
     hierarchy are left out, and counted in `.hidden`. `antecedent` and `consequent` name items, of which that
-    side must have one or something under one. `sort` may also be "revenue", "lift", "leverage", "confidence",
-    "count", "conviction" or "p_value".
+    side must have one or something under one. `sort` is "revenue" where that is known, and else
+    "adjusted_lift"; it may also be "lift", "leverage", "confidence", "count", "conviction" or "p_value".
     """
     parse_confidence(min_confidence)
     where = RuleFilter(
@@ -42,8 +45,9 @@ def rules(
         min_lift=min_lift,
         hide=NO_FLAW if all else ANY_FLAW,
     )
-    itemsets = source if isinstance(source, Itemsets) else mine(source)
-    return ranked(where.apply(find_rules(itemsets, min_confidence, max_consequent, limit)), sort)
+    if not isinstance(source, Itemsets) or (min_support, min_count) != (None, None):
+        source = mine(source, min_support=min_support, min_count=min_count)
+    return ranked(where.apply(find_rules(source, min_confidence, max_consequent, limit)), sort)
 
 
 def goes_with(
@@ -52,7 +56,7 @@ def goes_with(
     level: str | None = None,
     *,
     all: bool = False,
-    sort: str = "adjusted_lift",
+    sort: str | None = None,
 ) -> Rules:
     """The rules from one product or category to what is found with it more often than by chance or volume.
 

@@ -78,12 +78,13 @@ ASCENDING = ("p_value", "antecedent", "consequent")
 
 
 def ranked(
-    rules: Rules, by: str = "adjusted_lift", descending: bool | None = None, first: int | None = None
+    rules: Rules, by: str | None = None, descending: bool | None = None, first: int | None = None
 ) -> Rules:
     """The rules in order; with `first`, only so many, without sorting the rest.
 
     Undefined values go last either way. Ties go to the commoner rule, then keep their order.
     """
+    by = by or ("adjusted_lift" if rules.spend is None else "revenue")
     if by not in SORT_KEYS:
         raise SushiError(f"Rules cannot be sorted by “{by}”. Choose one of {', '.join(SORT_KEYS)}.")
     if by == "revenue" and rules.spend is None:
