@@ -131,9 +131,7 @@
       ...chosen
         .filter((token) => !options.some((option) => option.value === token))
         .map((token) => ({ value: token, label: labels.get(token) ?? "…", onlyChosen: true })),
-      ...(found?.more
-        ? [{ value: "more", label: `${found.more.toLocaleString("en")} more: keep typing`, disabled: true }]
-        : []),
+      ...(found?.more ? [{ value: "more", label: found.more, disabled: true }] : []),
     ];
     const choose = (next) =>
       field ? sushi.set({ [field]: next?.length ? next : null }) : setProps({ value: next });

@@ -1,10 +1,10 @@
 /* The browser's half of components/graph.py. */
 (() => {
   const { createElement: h, useEffect, useLayoutEffect, useMemo, useRef, useState } = React;
-  const FONT_SIZE = 11.5;
-  const LINK_FONT_SIZE = 10;
+  const FONT_SIZE = 14;
+  const LINK_FONT_SIZE = 12;
   const LINK_WIDTH = 64;
-  const LINES = 4;
+  const LINES = 5;
   const LEGIBLE_ZOOM = 0.6;
   const OVERVIEW_ZOOM = 0.5;
   const READING_ZOOM = 0.85;
@@ -29,7 +29,7 @@
         "border-position": "inside",
         "font-family": theme.font,
         "font-size": FONT_SIZE,
-        "line-height": 1.2,
+        "line-height": 1.15,
         "text-wrap": "wrap",
         "text-valign": "center",
         "overlay-opacity": 0,

@@ -2,12 +2,54 @@
 
 import datetime as dt
 import html
+import re
 from collections.abc import Iterable, Sequence
 from typing import Any
 
 PLOTLY_ESCAPES = (("&", "&amp;"), ("<", "&lt;"), (">", "&gt;"), ("%{", "&#37;{"))
 """In this order. The treemap is sent them, since it can escape its labels only once it has wrapped them."""
 NOTEBOOK_ROWS = 15
+
+_SHORT = {
+    **dict.fromkeys(("mnt", "amt"), "amount"),
+    **dict.fromkeys(("num", "nbr", "nb"), "number"),
+    "avg": "average",
+    "cmp": "campaign",
+    "cnt": "count",
+    "cust": "customer",
+    "dept": "department",
+    "desc": "description",
+    "pct": "percent",
+    "pdays": "days since previous contact",
+    "poutcome": "previous outcome",
+    "prev": "previous",
+    "prods": "products",
+    "qty": "quantity",
+}
+_LEADS = {"mnt": "amount for", "num": "number of", "nbr": "number of", "nb": "number of"}
+
+
+def spoken(column: str) -> str:
+    """A column's name as words in a sentence: "MonthlyCharges" is "monthly charges", and "store_id" "store".
+
+    What a person wrote with spaces keeps its spelling.
+    """
+    column = column.lower() if column.isupper() and "_" in column else column
+    column = re.sub(r"(?<=\w\w)(?:[ _](?i:id)|(?<=[a-z])I[dD])$", "", column)
+    if " " in column:
+        return column.replace("_", " ")
+    words = re.sub(r"(?<=[a-z]{2})(?=[A-Z]|\d+$)", "_", column).replace("_", " ").split()
+    if len(words) > 1:
+        # Among small letters, capitals are an acronym, as in "StreamingTV".
+        words = [word if word.isupper() else word.lower() for word in words]
+        words[0] = _LEADS.get(words[0], words[0]) if words[1] != "of" else words[0]
+    return " ".join(_SHORT.get(word.lower(), word) for word in words) or column
+
+
+def titled(column: str) -> str:
+    """`spoken`, to stand alone or first."""
+    words = spoken(column)
+    return words[:1].upper() + words[1:]
 
 
 def plural(noun: str) -> str:

@@ -137,7 +137,7 @@ def _members(source: SourceRef, audience: Audience) -> Words:
 
 def _title(data: Dataset, column: str) -> str:
     money = {data.revenue: "Revenue", data.margin: "Margin"}
-    return f"{money[column]} per {data.unit}" if column in money else column
+    return f"{money[column]} per {data.unit}" if column in money else wording.titled(column)
 
 
 class Hues(NamedTuple):

@@ -6,12 +6,12 @@ from typing import Any
 import dash_cytoscape  # noqa: F401 (importing it makes Dash serve it)
 import numpy as np
 
+from sushi.insights.echoes import without_echoes
 from sushi.lattice.containment import Lattice, arcs_among
 from sushi.mining.itemsets import Itemsets
 from sushi.sales.dataset import Dataset
 from sushi.summaries.navigation import OVERVIEW, Navigator, owner_and_page
 from sushi.summaries.relations import Relation, backbone, relations
-from sushi.summaries.traits import without_echoes
 from sushi_dashboard.components.colouring import Colouring
 from sushi_dashboard.components.layers import NODE_HEIGHT, NODE_WIDTH, draw_layers
 from sushi_dashboard.components.marks import (

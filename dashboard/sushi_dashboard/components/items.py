@@ -46,7 +46,7 @@ def matching_items() -> dict[str, object]:
     )
     return {
         "options": [_option(catalog, item) for item in found["index"].head(OFFERED)],
-        "more": max(found.height - OFFERED, 0),
+        "more": f"{found.height - OFFERED:,} more: keep typing" if found.height > OFFERED else None,
         "chosen": [_chosen(catalog, token) for token in asked.getlist("chosen")],
     }
 

@@ -13,7 +13,7 @@ import numpy as np
 Point = tuple[float, float]
 Arc = tuple[int, int]
 
-NODE_WIDTH, NODE_HEIGHT = 198, 66
+NODE_WIDTH, NODE_HEIGHT = 174, 88
 GAP = 12
 CELL = (NODE_WIDTH + GAP) // 3
 """Parts are packed on a grid this fine. A layer takes four cells: three for a node, one for arrows."""

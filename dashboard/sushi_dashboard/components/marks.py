@@ -8,11 +8,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from sushi import wording
+from sushi.insights.echoes import without_echoes
 from sushi.memory import remembered
 from sushi.mining.itemsets import Itemsets
 from sushi.sales.catalog import Catalog
 from sushi.summaries.navigation import Navigator
-from sushi.summaries.traits import without_echoes
 
 NO_PATTERN = -1
 MOSTLY = 0.8
@@ -173,6 +173,8 @@ def _brief_traits(catalog: Catalog, patterns: list[list[int]]) -> dict[int, Trai
     """
     items, traits = sorted({item for pattern in patterns for item in pattern}), traits_of(catalog)
     bare = list(zip((traits[item][0] for item in items), catalog.values.gather(items), strict=True))
+    if len(catalog.features) > 1:  # where a label without a heading is a whole phrase, as in "Loan: yes"
+        bare = [pair if pair[0] else traits[item] for item, pair in zip(items, bare, strict=True)]
     uses = Counter(bare)
     features = Counter(traits[item][0] for pattern in patterns for item in pattern)
     [(usual, count)] = features.most_common(1) or [("", 0)]

@@ -76,7 +76,7 @@ def persona_controls(state: PersonaState) -> list[Node]:
     data = load_dataset(state.source_ref())
     features, when = data.catalog.features, calendar_features(data)
     other_branches: Any = [
-        {"value": f"{feature.name}:{level}", "label": f"{feature.title} by {level}"}
+        {"value": f"{feature.name}:{level}", "label": f"{feature.title} by {wording.spoken(level)}"}
         for feature in features
         for level in branch_names(feature)[1:]
     ]
@@ -87,7 +87,9 @@ def persona_controls(state: PersonaState) -> list[Node]:
         feature_picker(state, "beforehand", "Known beforehand, however strong", "None")
         if len(features) > 1
         else None,
-        switch(state, "calendar", f"Also group by {wording.listed(when)}") if when else None,
+        switch(state, "calendar", f"Also group by {wording.listed(map(wording.spoken, when))}")
+        if when
+        else None,
         bound(state, "branch", branches) if other_branches else None,
     ]
 

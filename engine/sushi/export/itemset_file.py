@@ -63,7 +63,7 @@ def _rows(itemsets: Itemsets, places: Positions, pieces: pl.Series) -> Iterator[
         items, counts = itemsets.items.take(rows), itemsets.counts[rows]
         yield pl.DataFrame(
             {
-                "itemsets": items.lists_of(itemsets.catalog.frame["label"]),
+                "itemsets": items.lists_of(itemsets.catalog.frame["key"]),
                 "count": counts,
                 "support": counts / (itemsets.transactions if itemsets.total_known else np.nan),
                 "length": items.lengths(),

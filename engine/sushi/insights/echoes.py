@@ -1,6 +1,7 @@
 """One fact in several columns is one trait: "no internet service", said again under every online extra."""
 
 import re
+from collections import defaultdict
 from functools import partial
 from weakref import WeakKeyDictionary
 
@@ -9,6 +10,7 @@ import polars as pl
 
 from sushi.compiled.arrays import Flags, Floats, Positions
 from sushi.inference.names import spaced
+from sushi.mining.itemsets import Itemsets
 from sushi.sales.catalog import Catalog
 from sushi.sales.dataset import Dataset
 from sushi.sales.membership import membership_of
@@ -19,6 +21,7 @@ MIN_SIDE = 20
 NOT_APPLICABLE = {"none", "n a", "not applicable", "nonexistent", "never"}
 
 _facts: WeakKeyDictionary[InParts, Positions] = WeakKeyDictionary()
+_briefer: WeakKeyDictionary[Itemsets, dict[int, set[int]]] = WeakKeyDictionary()
 
 
 def facts(data: InParts) -> Positions:
@@ -34,7 +37,7 @@ def facts(data: InParts) -> Positions:
         catalog, found = data.catalog, np.arange(len(counts), dtype=np.int32)
         twins = pl.DataFrame({"fact": fact}).with_row_index().filter(pl.col("fact").is_duplicated())
         for items in twins.group_by("fact").agg("index")["index"].to_list():
-            if len(set(catalog.feature[items])) > 1 and _is_by_construction(catalog, items):
+            if _is_by_construction(catalog, items):
                 found[items] = items[0]
         _facts[data] = found
     return _facts[data]
@@ -46,13 +49,28 @@ def _fingerprints(most: int, part: Dataset) -> Floats:
     return np.array(who.item_sums(who.everyone, weights.astype(np.float64)))
 
 
+def without_echoes(itemsets: Itemsets, items: list[int]) -> list[int]:
+    """For a pattern's name: of each fact the briefest trait. The counts of pairs show who has the same."""
+    if itemsets not in _briefer:
+        catalog, briefer = itemsets.catalog, defaultdict(set)
+        places = np.flatnonzero(itemsets.items.lengths() == 2)
+        pairs, counts = itemsets.items.take(places).values.reshape(-1, 2), itemsets.counts[places]
+        are_same = (itemsets.item_counts[pairs] == counts[:, None]).all(axis=1) & (counts >= MIN_SIDE)
+        for pair in pairs[are_same].tolist():
+            if _is_by_construction(catalog, pair):
+                brief, echo = sorted(pair, key=lambda item: (len(catalog.values[item]), item))
+                briefer[echo].add(brief)
+        _briefer[itemsets] = dict(briefer)
+    return [item for item in items if _briefer[itemsets].get(item, set()).isdisjoint(items)]
+
+
 def _is_by_construction(catalog: Catalog, items: list[int]) -> bool:
     """Whether a value is a phrase that another column has too, names another column, or
     says "does not apply"."""
     values = [spaced(value) for value in catalog.values.gather(items)]
     columns = [spaced(catalog.features[position].name) for position in catalog.feature[items]]
     phrases = [value for value in values if " " in value and not re.search(r"\d", value)]
-    return (
+    return len(set(columns)) > 1 and (
         len(set(phrases)) < len(phrases)
         or not NOT_APPLICABLE.isdisjoint(values)
         or any(

@@ -108,7 +108,7 @@ class Itemsets:
             {
                 "support": counts
                 / (self.transactions if self.total_known else pl.Series([None], dtype=pl.Int64)),
-                "itemsets": self.items.lists_of(self.catalog.frame["label"]),
+                "itemsets": self.items.lists_of(self.catalog.frame["key"]),
                 "count": counts,
                 "length": self.items.lengths(),
             }
@@ -125,7 +125,7 @@ class Itemsets:
         )
 
     def _position(self, item: int | str) -> int:
-        position = self.catalog.frame["label"].index_of(item) if isinstance(item, str) else item
+        position = self.catalog.frame["key"].index_of(item) if isinstance(item, str) else item
         if position is None:
             raise SushiError(f"No item is labelled “{item}”. Labels are as in `to_frame()`.")
         return position

@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
+from sushi import wording
 from sushi.compiled.arrays import Flags, Positions
 from sushi.compiled.jit import helper, kernel
 from sushi.compiled.ragged import Ragged, row
@@ -42,8 +43,12 @@ class Feature:
 
     @property
     def title(self) -> str:
-        words = self.name.replace("_", " ")
-        return words[:1].upper() + words[1:]
+        return "Yes-or-no traits" if self.is_ticks else wording.titled(self.name)
+
+    @property
+    def is_ticks(self) -> bool:
+        """Whether it gathers yes-or-no columns, whose names are then its values."""
+        return self.name == "has" and self.levels == ("item",)
 
     def above(self, level: str) -> tuple[str, ...]:
         """The levels directly coarser than `level`."""
@@ -110,12 +115,18 @@ class Catalog:
 
     @cached_property
     def frame(self) -> pl.DataFrame:
-        """One row per item: feature, level, value, `name` (unique within the feature) and `label`."""
+        """One row per item: feature, level, value, `name` (unique within the feature), and the `label` for
+        people. `key` is the label with the columns' own names, by which programs know an item.
+        """
         levels = pl.Series([level for feature in self.features for level in feature.levels], dtype=pl.String)
+        own = [(f.name[:1].upper() + f.name[1:]).replace("_", " ") for f in self.features]
+        titles = [f.title for f in self.features]
+        titles = [
+            title if titles.count(title) == 1 else name for title, name in zip(titles, own, strict=True)
+        ]
         frame = pl.DataFrame(
             {
                 "feature": pl.Series([f.name for f in self.features], dtype=pl.String).gather(self.feature),
-                "title": pl.Series([f.title for f in self.features], dtype=pl.String).gather(self.feature),
                 "level": levels.gather(self.level_ids),
                 "value": self.values,
             }
@@ -125,8 +136,22 @@ class Catalog:
             .then(pl.format("{} ({})", "value", "level"))
             .otherwise("value")
         )
-        label = pl.format("{}: {}", "title", "name") if len(self.features) > 1 else pl.col("name")
-        return frame.with_columns(name=name).with_columns(label=label).drop("title")
+        frame = frame.with_columns(name=name)
+        if len(self.features) < 2:
+            return frame.with_columns(label="name", key="name")
+        label, key = (pl.Series(each).gather(self.feature) + ": " + frame["name"] for each in (titles, own))
+        frame = frame.with_columns(label=label, key=key)
+        ticks = {
+            value: f"{wording.titled(value)}: yes"
+            for position, feature in enumerate(self.features)
+            if feature.is_ticks
+            for value in self.values.filter(self.feature == position)
+            if value in feature.columns
+        }
+        said = pl.when(pl.col("feature") == "has").then(
+            pl.col("value").replace_strict(ticks, default=None, return_dtype=pl.String)
+        )
+        return frame.with_columns(said.fill_null(pl.col(each)).alias(each) for each in ("name", "label"))
 
     @cached_property
     def bare_codes(self) -> Flags:

@@ -1,9 +1,7 @@
 """What there is to say about a cluster's itemsets: how they differ, their totals, and finding one by name."""
 
 import re
-from collections import defaultdict
 from typing import NamedTuple
-from weakref import WeakKeyDictionary
 
 import numpy as np
 import polars as pl
@@ -16,8 +14,6 @@ from sushi.mining.itemsets import Itemsets
 from sushi.sales.dataset import Dataset
 from sushi.sales.membership import membership_of, pack, size, total
 
-SURE_ECHO = 20
-"""Fewer customers than this can have the same two traits by chance."""
 JOINTS = {"+", "&", "/", "|", "-", "and", "with", "plus"}
 """What people type between the traits of a pattern."""
 
@@ -60,23 +56,6 @@ def _count_values(lists: Ragged, rows: Positions, counts: Counts) -> None:
     for position in rows:
         for value in row(lists, position):
             counts[value] += 1
-
-
-_same_as: WeakKeyDictionary[Itemsets, dict[int, set[int]]] = WeakKeyDictionary()
-
-
-def without_echoes(itemsets: Itemsets, items: list[int]) -> list[int]:
-    """For a name: of traits of different features that exactly the same customers have, the briefest."""
-    if itemsets not in _same_as:
-        catalog, same_as = itemsets.catalog, defaultdict(set)
-        places = np.flatnonzero(itemsets.items.lengths() == 2)
-        pairs, counts = itemsets.items.take(places).values.reshape(-1, 2), itemsets.counts[places]
-        are_same = (itemsets.item_counts[pairs] == counts[:, None]).all(axis=1) & (counts >= SURE_ECHO)
-        for pair in pairs[are_same & np.not_equal(*catalog.feature[pairs].T)].tolist():
-            brief, echo = sorted(pair, key=lambda item: (len(catalog.values[item]), item))
-            same_as[echo].add(brief)
-        _same_as[itemsets] = dict(same_as)
-    return [item for item in items if _same_as[itemsets].get(item, set()).isdisjoint(items)]
 
 
 def supporters_totals(data: Dataset, patterns: Ragged, amounts: Floats) -> tuple[Floats, Counts]:

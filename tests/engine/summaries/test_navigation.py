@@ -7,6 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from sushi.errors import SushiError
+from sushi.insights.echoes import without_echoes
 from sushi.lattice.containment import build_lattice
 from sushi.lattice.relevance import Weights
 from sushi.loading import load
@@ -99,7 +100,7 @@ def test_a_name_says_one_fact_once():
     table = {"internet": ["no"] * 30 + ["yes"] * 40, "backup": ["no internet"] * 30 + ["on", "off"] * 20}
     description = Description(file="t", features={name: {"column": name} for name in table})
     itemsets = mine(load(description, tables={"t": pl.DataFrame(table)}), min_count=20)
-    names = (traits.without_echoes(itemsets, itemsets.items.row(at).tolist()) for at in range(len(itemsets)))
+    names = (without_echoes(itemsets, itemsets.items.row(at).tolist()) for at in range(len(itemsets)))
     pairs = [name for name, length in zip(names, itemsets.items.lengths(), strict=True) if length == 2]
     assert sorted(map(len, pairs)) == [1, 2, 2]
     assert itemsets.catalog.pattern(min(pairs, key=len)) == "Internet: no"

@@ -199,7 +199,7 @@ def traits(state: AudienceState) -> Node:
     ours, theirs = _sides(state)
     columns = [
         Column("Trait", "trait"),
-        Column("Level", "level"),
+        Column("Level", "level", cell=lambda row: wording.spoken(row["level"])),
         Column(wording.plural(found.unit).capitalize(), "count", "{:,}".format),
         Column(ours, "share", wording.percent),
         Column(theirs, "other_share", wording.percent),

@@ -156,7 +156,7 @@ def _sources_card(state: ChangesState, found: Changes) -> Node:
     frame = pl.DataFrame(entries, schema, orient="row").with_columns(
         ratio=pl.when(pl.col("before") > 0).then(pl.col("change") / pl.col("before"))
     )
-    level = next((entry.level for entry in entries if entry.level), sources.feature.title).replace("_", " ")
+    level = wording.spoken(next((entry.level for entry in entries if entry.level), sources.feature.name))
     columns = [
         Column(wording.capitalized(level), "name", cell=name),
         *_amount_columns(found),
@@ -171,7 +171,7 @@ def _sources_card(state: ChangesState, found: Changes) -> Node:
     features = splitting_features(found.sales)
     # The goods' own name, such as "buys", does not read well after "By".
     words = {f.name: f.branches[0][0] if f.name == "buys" else f.name for f in features}
-    choices = {name: f"By {word.replace('_', ' ')}" for name, word in words.items()}
+    choices = {name: f"By {wording.spoken(word)}" for name, word in words.items()}
     picker = select(state, "split", "", choices, features[0].name, size="xs", w=170, **aria(label="Split by"))
     moved = wording.listed(f"{entry.name} ({found.amount(entry.change, signed=True)})" for entry in drivers)
     together = found.amount(sum(entry.change for entry in drivers), signed=True)

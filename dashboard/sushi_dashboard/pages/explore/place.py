@@ -5,12 +5,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from sushi.errors import SushiError
+from sushi.insights.echoes import without_echoes
 from sushi.lattice.filters import find_in
 from sushi.mining.itemsets import Itemsets
 from sushi.summaries.cut import Cut
 from sushi.summaries.hsummary import HSummary
 from sushi.summaries.navigation import OVERVIEW, Navigator, owner_and_page
-from sushi.summaries.traits import differences, without_echoes
+from sushi.summaries.traits import differences
 from sushi_dashboard.components.marks import items_text, pattern_text
 from sushi_dashboard.components.state import named_items
 from sushi_dashboard.components.waiting import wait

@@ -53,7 +53,7 @@ def moved_from_rules() -> Response | None:
 @page.layout
 def layout(state: OfferState) -> Node:
     data = load_dataset(state.source_ref())
-    is_dated, levels = has_offer_history(data), {name: name.replace("_", " ") for name in offer_levels(data)}
+    is_dated, levels = has_offer_history(data), {name: wording.spoken(name) for name in offer_levels(data)}
     horizons = {
         str(days): wording.counted(days, "day") for days in sorted({*HORIZONS, state.days or DEFAULT_DAYS})
     }

@@ -3,6 +3,7 @@
 import polars as pl
 from dash import Output, html
 
+from sushi import wording
 from sushi.errors import SushiError
 from sushi.insights.outcomes.groups import Outcomes, find_outcomes
 from sushi.insights.outcomes.target import default_target, targets_of
@@ -65,7 +66,7 @@ def _outcomes(state: OutcomeState) -> Outcomes | str:
 @page.view(Output("outcomes-target", "children"), ignores=(*ANSWERS, "everyone"))
 def targets(state: OutcomeState) -> Node:
     data = load_dataset(state.source_ref())
-    names = {name: name for name in targets_of(data)}
+    names = {name: wording.titled(name) for name in targets_of(data)}
     usual = None if state.trait else default_target(data)
     return select(state, "outcome", "Outcome or measure", names, usual, placeholder="None")
 

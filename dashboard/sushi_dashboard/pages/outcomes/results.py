@@ -29,7 +29,7 @@ def headline(found: Outcomes) -> Node:
         stat(
             found.write(found.overall),
             "Overall",
-            f"the {'rate' if found.is_rate else 'average'} of “{found.name}”",
+            f"the {'rate' if found.is_rate else 'average'} of “{wording.spoken(found.name)}”",
         )
     ]
     if found.together:
@@ -55,11 +55,11 @@ def overview(state: OutcomeState, data: Dataset, found: Outcomes) -> Node:
         else None,
         export_menu(page, "groups"),
     ]
-    title = f"Where “{found.name}” stands out"
+    title = f"Where “{wording.spoken(found.name)}” stands out"
     return card(
         figure(title, picture(state, found), 90 + 36 * len(found.groups)),
         html.P(f"{found.basis()} Lines are the 95% intervals of that check.", className="hint"),
-        switch(state, "everyone", f"Audiences keep those who already have “{found.name}”")
+        switch(state, "everyone", f"Audiences keep those who already have “{wording.spoken(found.name)}”")
         if found.is_rate
         else None,
         title=title,
@@ -77,7 +77,7 @@ def outcome_card(state: OutcomeState, data: Dataset, found: Outcomes, place: int
         Pin.of(group_headline(found, group)),
         group.size,
         listed=_listed(state, found, group),
-        note=f"without “{found.name}” so far" * is_narrowed,
+        note=f"without “{wording.spoken(found.name)}” so far" * is_narrowed,
     )
     among = wording.counted(group.size, found.unit)
     ratio = f", {wording.times(group.lift)} the overall" if group.lift else ""

@@ -94,13 +94,19 @@ def _level_picker(state: RulesState, pairs: Goods | None) -> Node:
     source = load_source(state.source_ref())
     features = source.catalog.features
     levels = {
-        f"{feature.name}:{level}": f"{feature.title}: {level} only" if len(features) > 1 else f"Only {level}"
+        f"{feature.name}:{level}": f"{feature.title}: {wording.spoken(level)} only"
+        if len(features) > 1
+        else f"Only {wording.spoken(level)}"
         for feature in features
         for level in reversed(feature.levels)
         if len(feature.levels) > 1
     }
     offered = pairs or (actionable_goods(source) if state.detail and isinstance(source, Dataset) else None)
-    first = {PAIRS: f"Pairs by {level_of(source.catalog, offered).partition(':')[2]}"} if offered else {}
+    first = (
+        {PAIRS: f"Pairs by {wording.spoken(level_of(source.catalog, offered).partition(':')[2])}"}
+        if offered
+        else {}
+    )
     options = first | {"all": "All patterns"} | levels
     return (
         select(state, "detail", "Level of detail", options, next(iter(options))) if len(options) > 1 else None

@@ -81,7 +81,7 @@ def _settings(state: SegmentsState, found: Segments) -> Node:
         return None
     data, usual = load_dataset(state.source_ref().whole()), kept_recipe(state.source_ref()) or Recipe()
     counts = {str(k): wording.counted(k, "segment") for k in range(2, MOST_SEGMENTS + 1)}
-    levels = {level: f"by {level.replace('_', ' ')}" for level in levels_of(data)}
+    levels = {level: f"by {wording.spoken(level)}" for level in levels_of(data)}
     bare = {"size": "xs", "w": 180}
     return [
         controls.select(state, "k", "", counts, str(usual.k), **bare, **aria(label="Number of segments")),

@@ -102,6 +102,7 @@ def find_named(catalog: Catalog, text: str) -> int:
     """The item that a person typed, as "feature: value" or the value alone."""
     spellings = [
         pl.col("label"),
+        pl.col("key"),
         *(pl.format("{}: {}", column, "name") for column in ("feature", "level")),
         pl.col("name"),
         *(pl.format("{}: {}", column, "value") for column in ("feature", "level")),
@@ -234,8 +235,8 @@ def describe_condition(catalog: Catalog, condition: AnyCondition, currency: str 
             other = condition.audience
             return f"{'Not in' if condition.exclude else 'In'} “{title(catalog, other, currency)}”"
         case Outcome():
-            return f"{condition.column.name}: {'no' if condition.exclude else 'yes'}"
-    heading = condition.title if isinstance(condition, Computed) else condition.column.name
+            return f"{wording.titled(condition.column.name)}: {'no' if condition.exclude else 'yes'}"
+    heading = condition.title if isinstance(condition, Computed) else wording.titled(condition.column.name)
     if isinstance(condition, Value | Computed) and condition.values:
         return _any_or_none(
             f"{heading}: ", [value or "blank" for value in condition.values], condition.exclude
@@ -289,6 +290,8 @@ def _any_or_none(heading: str, values: list[str], exclude: bool) -> str:
         return heading + " or ".join(values)
     if len(values) > 1:
         return f"{heading}neither {' nor '.join(values)}"
+    if not heading and values[0].endswith(": yes"):
+        return values[0].removesuffix("yes") + "no"
     return f"{heading}{'other than' if values[0].lower().startswith(('no ', 'not ')) else 'not'} {values[0]}"
 
 

@@ -13,7 +13,7 @@ from sushi.sales.dataset import Dataset
 from sushi.sales.lines import date_of
 from sushi.schema.description import RowFilter
 from sushi.surprise.information import branch_of
-from sushi.wording import counted, day, listed, plural, quoted
+from sushi.wording import counted, day, listed, plural, quoted, spoken
 
 TEST_WORDS = {
     "keep": "is",
@@ -106,7 +106,9 @@ def _persona_method(data: Dataset, settings: PersonaSettings, personas: Personas
         f"{personas.support(personas.min_count)} share, and that pass a test against chance."
     ]
     branching = [feature for feature in data.catalog.features if len(feature.branches) > 1]
-    if used := [f"{f.title} by {' › '.join(branch_of(f, settings.branches)[::-1])}" for f in branching]:
+    if used := [
+        f"{f.title} by {' › '.join(map(spoken, branch_of(f, settings.branches)[::-1]))}" for f in branching
+    ]:
         sentences.append(f"Branches: {'; '.join(used)}.")
     if unused := personas.unused:
         sentences.append(f"Not used as traits: {listed(unused)}.")

@@ -11,7 +11,7 @@ from sushi.insights.outcomes.target import quantity
 from sushi.insights.personas.cards import Persona
 from sushi.insights.personas.personas import Personas
 from sushi.sales.scope import Scope
-from sushi.wording import counted, percent, plural, quoted, times
+from sushi.wording import counted, percent, plural, quoted, spoken, times
 
 if TYPE_CHECKING:
     from sushi.insights.findings.findings import Findings
@@ -92,7 +92,7 @@ def _told(found: Outcomes, direction: str) -> list[Group]:
 
 
 def group_headline(found: Outcomes, group: Group) -> Headline:
-    name, is_high = found.name.replace("_", " "), group.direction == "high"
+    name, is_high = spoken(found.name), group.direction == "high"
     title, worth = f"{group.direction.capitalize()} {name}", abs(group.excess)
     if found.is_rate:
         title = f"{group.direction.capitalize()} {quantity(found.name, True)}"
@@ -297,7 +297,7 @@ def _concentration(findings: "Findings") -> Iterator[Headline]:
     if found and found.top_tenth >= CONCENTRATED:
         units, brought = plural(findings.unit), found.top_tenth * found.total
         is_money, rests = found.measure == findings.revenue, found.top_tenth >= DEPENDENT
-        name = "revenue" if is_money else found.measure.replace("_", " ")
+        name = "revenue" if is_money else spoken(found.measure)
         yield Headline(
             "customers",
             "The top tenth",

@@ -95,7 +95,7 @@ def _having(data: Dataset, item: int) -> Target:
 
 def quantity(name: str, is_rate: bool) -> str:
     """An outcome's name is quoted, since it may be no more than "y"."""
-    return f"rate of “{name}”" if is_rate else f"average {name.replace('_', ' ')}"
+    return f"rate of “{wording.spoken(name)}”" if is_rate else f"average {wording.spoken(name)}"
 
 
 def heading(name: str, is_rate: bool) -> str:

@@ -53,9 +53,11 @@ def name_of(catalog: Catalog, items: Sequence[int]) -> str:
 def _phrase(catalog: Catalog, position: int, values: list[str]) -> str:
     """A value alone where it speaks for itself ("student"), otherwise with its feature ("age 18-24")."""
     feature, text = catalog.features[position], " + ".join(values)
-    heading, plain = feature.name.replace("_", " "), text.lower()
+    heading, plain = wording.spoken(feature.name), text.lower()
     if len(catalog.features) == 1:
         return text
+    if feature.is_ticks:
+        return f"with {' + '.join(map(wording.spoken, values))}"
     if plain in YES | NO:
         return f"{'with' if plain in YES else 'no'} {heading}"
     is_word = len(text) > 5 and not re.search(r"\d", text) and plain not in VAGUE

@@ -143,9 +143,7 @@ class Rules:
     def _named(self, side: Positions) -> pl.Series:
         """Many rules share a side, which is spelled out once."""
         distinct, places = np.unique(side, return_inverse=True)
-        return (
-            self.itemsets.items.take(distinct).lists_of(self.itemsets.catalog.frame["label"]).gather(places)
-        )
+        return self.itemsets.items.take(distinct).lists_of(self.itemsets.catalog.frame["key"]).gather(places)
 
     def batches(self, size: int = 50_000) -> Iterator["Rules"]:
         """At least one, so that a file of no rules still has its header."""

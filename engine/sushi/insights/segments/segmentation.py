@@ -260,10 +260,15 @@ def _as_before(
 
 def _names(people: Dataset, vocabulary: Positions, totals: Floats) -> tuple[str, ...]:
     telling, lifts, names = _telling(totals), np.exp(log_lifts(totals, 0.5)), []
+    first_with: dict[frozenset[int], int] = {}
     for segment, items in enumerate(over_bought(totals)):
         best = [item for item in items[:3] if lifts[item, segment] >= NAMING_LIFT]
         best = [i for i in best if telling[i, segment] >= NAMING_SHARE * telling[best[0], segment]]
         names.append(_name(people, vocabulary[best].tolist()) if best else PLAIN)
+        # The same goods in another order would pass for the same name, so say what tells the two apart.
+        if best and (twin := first_with.setdefault(frozenset(best), segment)) != segment:
+            apart = totals[:, segment] * np.log(lifts[:, segment] / lifts[:, twin])
+            names[-1] += f", more {_name(people, [int(vocabulary[apart.argmax()])])}"
     return distinct(names)
 
 
