@@ -5,7 +5,8 @@ from typing import Any
 import dash_mantine_components as dmc
 from dash import Output, html
 
-from sushi.insights.changes.periods import YEAR_EARLIER, has_periods
+from sushi.errors import SushiError
+from sushi.insights.changes.periods import YEAR_EARLIER, choose_periods, has_periods
 from sushi.insights.segments.stages import has_stages
 from sushi_dashboard.components.blocks import aria, button, card, empty_state, frame, notice, slot
 from sushi_dashboard.components.controls import bound, segments
@@ -47,12 +48,16 @@ def choices(state: ChangesState) -> Node:
         box = dmc.Select(data=options, allowDeselect=False, size="xs", w=165, **aria(label=label))
         return bound(state, field, box, next(iter(usual)))
 
-    is_yearly = state.against == YEAR_EARLIER
+    try:
+        choose_periods(data, None if state.period == ALL_DATES else state.period, YEAR_EARLIER)
+        may_go_back = state.against != YEAR_EARLIER
+    except SushiError:  # The data does not reach that far.
+        may_go_back = False
     return [
         picker("period", "Period", {ALL_DATES: "Last whole month"}),
         html.Span("against", className="muted"),
         picker("against", "Against", {PREVIOUS: "The one before", YEAR_EARLIER: "A year earlier"}),
-        None if is_yearly else button("A year earlier", "reset", **sets(against=YEAR_EARLIER)),
+        button("A year earlier", "reset", **sets(against=YEAR_EARLIER)) if may_go_back else None,
     ]
 
 
