@@ -216,7 +216,8 @@ def test_a_workbook_of_orders_ends_in_a_list_of_customers(tab, shared):
     assert set(listed["Customer ID"]) == set(lines["Customer ID"])
 
     tab.open(f"/rules?source={source}&tab=goes-with")
-    assert page.locator("#rules-item").inner_text().startswith("What goes with Buys: ")
+    products = raw(shared / "superstore/orders.csv").select("Product Name", "Sub-Category").unpivot()["value"]
+    assert page.locator("#rules-item").inner_text().removeprefix("What goes with ") in products
 
 
 def test_every_job_leads_somewhere_without_personas_or_products(tab, write):

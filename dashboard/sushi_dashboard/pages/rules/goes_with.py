@@ -8,7 +8,7 @@ from sushi.export.tables import Table
 from sushi.insights.rules.companions import companions, telling_item
 from sushi.insights.rules.goods import all_goods, goods_named
 from sushi.insights.rules.rules import Rules
-from sushi.insights.rules.sentences import hidden_words, limitations, sentences
+from sushi.insights.rules.sentences import hidden_words, limitations, sentences, side_words
 from sushi.sales.catalog import Item
 from sushi_dashboard.components.blocks import button, card, empty_state, group, notice, slot
 from sushi_dashboard.components.controls import select, switch
@@ -71,7 +71,7 @@ def companions_listed(state: RulesState) -> tuple[Node, ...]:
         return (no_update,) * 4
     item, rules = _selected(state)
     itemsets, catalog = rules.itemsets, rules.itemsets.catalog
-    name, count = catalog.label(item), int(itemsets.item_counts[item])
+    name, count = side_words(catalog, [item]), int(itemsets.item_counts[item])
     size = (
         wording.support(count, itemsets.transactions, itemsets.unit)
         if itemsets.total_known
@@ -98,7 +98,7 @@ def _listed(state: RulesState, rules: Rules, name: str) -> list[Node]:
         (item,) = row["sides"][1]
         link = tag(
             "button.link",
-            catalog.label(item),
+            side_words(catalog, [item]),
             title="Start from this",
             **sets(item=item_token(catalog.item(item))),
         )
@@ -121,7 +121,7 @@ def _listed(state: RulesState, rules: Rules, name: str) -> list[Node]:
 
 def _nothing(rules: Rules, item: int) -> Node:
     catalog = rules.itemsets.catalog
-    name = catalog.label(item)
+    name = side_words(catalog, [item])
     coarser = [
         button(f"Try {catalog.values[parent]}", primary=True, **sets(item=item_token(catalog.item(parent))))
         for parent in catalog.parents.row(item).tolist()

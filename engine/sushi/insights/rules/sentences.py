@@ -23,8 +23,8 @@ HIDDEN_WORDS = {
 
 
 def side_words(catalog: Catalog, items: list[int]) -> str:
-    """As in "tea + jam". Names often hold an "and" or a comma of their own."""
-    return " + ".join(catalog.label(item) for item in items)
+    """As in "tea + jam". Names often hold an "and" or a comma of their own. Goods need no heading."""
+    return " + ".join(catalog.label(item).removeprefix("Buys: ") for item in items)
 
 
 def sentences(rules: Rules) -> list[str]:
