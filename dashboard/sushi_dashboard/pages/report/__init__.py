@@ -33,14 +33,14 @@ __all__ = ["contents", "page"]
 
 KIND = "report"
 SAVE, DELETE = "report-save", "report-delete"
-MOST_LETTERS = 150
+MOST_LETTERS = 130
 FILE = "/report/report.html"
 
 
 @page.layout
 def layout(state: ReportState) -> Node:
     source = state.source_ref()
-    title = dmc.TextInput(label="Title", placeholder=default_title(source.name), debounce=True)
+    title = dmc.TextInput(label="Title", placeholder=_usual_title(state), debounce=True)
     targets = list(targets_of(load_dataset(source.all_bought())))
     outcomes = group(
         "Outcomes",
@@ -66,6 +66,11 @@ def layout(state: ReportState) -> Node:
             group("Saved reports", html.Div(id="report-saved", className="stack")),
         ],
     )
+
+
+def _usual_title(state: ReportState) -> str:
+    source = state.source_ref()
+    return default_title(source.name[:MOST_LETTERS], load_dataset(source).scope.period)
 
 
 def html_of(state: ReportState) -> str:
@@ -128,8 +133,8 @@ def saved_reports(state: ReportState) -> Node:
 def report_file() -> flask.Response:
     state = ReportState.from_request()
     response = flask.Response(html_of(state), mimetype="text/html")
-    name = _saved(state.saved).name if state.saved else state.title
-    name = secure_filename(name or f"{state.source_ref().name} {state.period or ''}")[:60] or "report"
+    name = _saved(state.saved).name if state.saved else state.title or _usual_title(state)
+    name = secure_filename(name)[:60] or "report"
     response.headers.set("Content-Disposition", "inline", filename=f"{name}.html")
     return response
 
@@ -139,7 +144,7 @@ def save(state: ReportState, clicks: list[Any]) -> None:
     if not any(clicks):  # Dash also calls this when the button appears
         return
     source = state.source_ref()
-    title = " ".join(state.title.split())[:MOST_LETTERS] or default_title(source.name[:MOST_LETTERS])
+    title = " ".join(state.title.split())[:MOST_LETTERS] or _usual_title(state)
     work = store.save_work(
         KIND,
         title,

@@ -16,6 +16,7 @@ from sushi.insights.findings.findings import Findings
 from sushi.insights.findings.headlines import Headline, headlines
 from sushi.insights.outcomes.groups import Outcomes
 from sushi.insights.overview import Overview
+from sushi.sales.scope import Period
 
 MOST_MONTHS = 60
 
@@ -44,8 +45,8 @@ _templates.filters.update(
 )
 
 
-def default_title(name: str) -> str:
-    return f"{name}: main findings"
+def default_title(name: str, period: Period | None) -> str:
+    return f"{name}, {period.title}: main findings" if period else f"{name}: main findings"
 
 
 def unpinned(lines: Sequence[Headline | News], pins: Sequence[Pin]) -> list[Pin]:
@@ -75,7 +76,7 @@ def report_html(
         further=further,
         totals=_totals(findings.totals),
         course=_course(findings.totals),
-        title=title.strip() or default_title(findings.name),
+        title=title.strip() or default_title(findings.name, findings.scope.period),
         note=note,
         made=wording.day(today),
         axis=_axis,
