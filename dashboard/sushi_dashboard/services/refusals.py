@@ -1,6 +1,13 @@
-"""Refusals that a web answer can give a status of its own."""
+"""Kinds of refusal: those with a web status of their own, and those that must not be cached."""
 
-from sushi.errors import SushiError
+from collections.abc import Callable
+from functools import wraps
+from typing import ParamSpec, TypeVar
+
+from sushi.errors import NoRoom, SushiError
+
+P = ParamSpec("P")
+T = TypeVar("T")
 
 
 class NotAllowed(SushiError):
@@ -29,6 +36,25 @@ class Unavailable(SushiError):
     """Storage is full or out of reach. The same request may work later."""
 
     status = 503
+
+
+PASSING = NoRoom, Unavailable
+"""They say nothing about what was asked, so they are never kept as its answer."""
+
+
+def or_reason(job: Callable[P, T]) -> Callable[P, T | str]:
+    """For a job whose refusal is an everyday answer: its message is the result, and is cached as that."""
+
+    @wraps(job)
+    def attempt(*args: P.args, **options: P.kwargs) -> T | str:
+        try:
+            return job(*args, **options)
+        except PASSING:
+            raise
+        except SushiError as refusal:
+            return str(refusal)
+
+    return attempt
 
 
 def status_of(refusal: SushiError) -> int:

@@ -9,12 +9,16 @@ import pytest
 
 import sushi
 from sushi.errors import SushiError
+from sushi.insights.forecasts.scores import Question
 from sushi.summaries.settings import SummarySettings
+from sushi_dashboard.pages.scores.state import scored
 from sushi_dashboard.services.cache import keys, recent
 from sushi_dashboard.services.cache.keys import key_of
 from sushi_dashboard.services.cache.recent import MISSING, Recent
 from sushi_dashboard.services.cache.shared import cached, pickled, shared
+from sushi_dashboard.services.refusals import Unavailable
 from sushi_dashboard.services.settings import settings
+from sushi_dashboard.services.sources import get_source
 from tests.dashboard.hosting.backing import redis_server, self_signed
 from tests.servers import free_port
 
@@ -190,3 +194,16 @@ def test_recent_values_are_bounded_but_the_latest_giant_stays_beside_them():
     kept.get("vast")
     kept.put("f", "f", 50)
     assert [key for key in ("d", "vast", "e", "f") if kept.get(key) == key] == ["vast", "e", "f"]
+
+
+def test_a_refusal_is_kept_as_the_answer_but_a_failing_storage_is_not(install, monkeypatch):
+    source, question = get_source("example:pizzeria"), Question(days=30)
+
+    def out_of_reach(_):
+        raise Unavailable("The server's file storage failed.")
+
+    with monkeypatch.context() as patch:
+        patch.setattr("sushi_dashboard.pages.scores.state.load_dataset", out_of_reach)
+        with pytest.raises(Unavailable):
+            cached(scored, source, question)
+    assert "must say who bought and when" in cached(scored, source, question)

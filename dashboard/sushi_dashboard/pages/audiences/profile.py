@@ -26,6 +26,7 @@ from sushi_dashboard.components.tables import Column, export_menu, paged_table
 from sushi_dashboard.components.waiting import wait
 from sushi_dashboard.pages.audiences.state import AudienceState, page, referred
 from sushi_dashboard.services import jobs
+from sushi_dashboard.services.refusals import or_reason
 from sushi_dashboard.services.sources import SourceRef, load_dataset
 
 FIELDS = ("who", "tab", "against", "period", "against_period")
@@ -54,17 +55,15 @@ def layout(state: AudienceState, data: Dataset) -> Node:
     ]
 
 
+@or_reason
 def profiled(
     source: SourceRef,
     audience: Audience,
     against: Audience | None,
     against_period: str | None,
-) -> Contrast | str:
-    """The contrast, or why there is none. That is an everyday answer while an audience is being built."""
-    try:
-        return profile(load_dataset(source), audience, against, against_period=against_period)
-    except SushiError as error:
-        return str(error)
+) -> Contrast:
+    """While an audience is being built, there often is none."""
+    return profile(load_dataset(source), audience, against, against_period=against_period)
 
 
 def _contrast(state: AudienceState) -> Contrast | str:

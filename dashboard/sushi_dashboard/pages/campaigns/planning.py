@@ -20,6 +20,7 @@ from sushi_dashboard.components.waiting import wait
 from sushi_dashboard.pages.campaigns.state import FRESH, CampaignState, page, plan_fields
 from sushi_dashboard.services import jobs, store
 from sushi_dashboard.services.lists import RulesInForce, referred, rules_for, saved_audiences
+from sushi_dashboard.services.refusals import or_reason
 from sushi_dashboard.services.sources import SourceRef, load_dataset
 from sushi_dashboard.services.storage.campaigns import save_campaign
 from sushi_dashboard.services.storage.tables import now
@@ -63,15 +64,13 @@ def _settings(state: CampaignState) -> ListSettings:
     return ListSettings(control=state.control / 100, treatments=state.treatments or (TARGET,))
 
 
+@or_reason
 def foresee(
     source: SourceRef, audience: Audience, settings: ListSettings, days: int, contact: RulesInForce
-) -> tuple[int, int, int, str, str] | str:
-    """Its size, how many each treatment and the control group will have, and words; or a refusal."""
+) -> tuple[int, int, int, str, str]:
+    """Its size, how many each treatment and the control group will have, and words."""
     data, arms = load_dataset(source), len(settings.treatments)
-    try:
-        listed = customer_list(data, [audience], settings, contact.rules)
-    except SushiError as error:
-        return str(error)
+    listed = customer_list(data, [audience], settings, contact.rules)
     held = round(len(listed) * settings.control)
     each = (len(listed) - held) // arms
     could = detectable(data, audience, each, held, days, arms).sentence(days, currency_of(data))

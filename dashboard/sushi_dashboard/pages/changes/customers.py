@@ -20,6 +20,7 @@ from sushi_dashboard.components.markup import Node, static, tag
 from sushi_dashboard.components.segments import NAMES, segments_of
 from sushi_dashboard.components.tables import export_menu
 from sushi_dashboard.pages.changes.state import ChangesState, page
+from sushi_dashboard.services.refusals import or_reason
 from sushi_dashboard.services.sources import SourceRef
 
 
@@ -27,12 +28,10 @@ def customers_tab(state: ChangesState, found: Changes) -> list[Node]:
     return [_moves_card(state, found), _retention_card(state.computed(_retention, found))]
 
 
-def _moves(source: SourceRef, periods: Periods, tastes: str | None) -> Moves | str:
-    """Or why there are none: retention is worth showing all the same."""
-    try:
-        return compared(source, periods).moves(using=Segmentation.from_json(tastes) if tastes else None)
-    except SushiError as refusal:
-        return str(refusal)
+@or_reason
+def _moves(source: SourceRef, periods: Periods, tastes: str | None) -> Moves:
+    """Where there are none, retention is worth showing all the same."""
+    return compared(source, periods).moves(using=Segmentation.from_json(tastes) if tastes else None)
 
 
 def _retention(source: SourceRef, periods: Periods) -> pl.DataFrame:

@@ -8,7 +8,7 @@ from typing import ParamSpec, TypeVar
 import numpy as np
 import polars as pl
 
-from sushi.errors import NoRoom, SushiError
+from sushi.errors import SushiError
 from sushi.inference import Choices, Proposal, infer
 from sushi.inference.revisions import columns_in
 from sushi.insights.overview import Overview, overview
@@ -22,6 +22,7 @@ from sushi.schema.description import Description, FileSpec
 from sushi.sources.reading import Preview, preview
 from sushi.sources.report import ImportReport
 from sushi.sources.table import Ambiguous
+from sushi_dashboard.services.refusals import PASSING
 from sushi_dashboard.services.storage import building
 from sushi_dashboard.services.store import Draft, Staged, stage
 
@@ -68,7 +69,7 @@ def refusable(job: Callable[P, T]) -> Callable[P, T | Refusal]:
     def attempt(*args: P.args, **options: P.kwargs) -> T | Refusal:
         try:
             return job(*args, **options)
-        except NoRoom:
+        except PASSING:
             raise
         except Ambiguous as doubt:
             cause = str(doubt).partition(" Say “")[0]

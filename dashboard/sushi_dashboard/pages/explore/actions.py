@@ -22,7 +22,7 @@ NOT_FOUND = "No pattern has all these words. It may be below the smallest group,
 
 @page.routes.get("/explore/search")
 def matching_patterns() -> dict[str, Any]:
-    hsummary = summary_for(ExploreState.from_query(flask.request.query_string.decode(errors="replace")))
+    hsummary = summary_for(ExploreState.from_request())
     itemsets = hsummary.itemsets
     text = flask.request.args.get("text", "")
     found = search(itemsets, text, hsummary.forest.leaves)

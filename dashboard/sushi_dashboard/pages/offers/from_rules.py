@@ -3,7 +3,6 @@
 from dash import html
 
 from sushi import wording
-from sushi.errors import SushiError
 from sushi.insights.rules.scoring import OfferScore, score_offers
 from sushi_dashboard.components.blocks import notice, stat
 from sushi_dashboard.components.markup import Node
@@ -11,14 +10,13 @@ from sushi_dashboard.components.waiting import peek
 from sushi_dashboard.pages.offers.state import OfferState
 from sushi_dashboard.services import jobs
 from sushi_dashboard.services.jobs import Done, Failed, Running
+from sushi_dashboard.services.refusals import or_reason
 from sushi_dashboard.services.sources import SourceRef, load_dataset
 
 
-def _score(ref: SourceRef, level: str | None, k: int) -> OfferScore | str:
-    try:
-        return score_offers(load_dataset(ref), k, level)
-    except SushiError as refusal:
-        return str(refusal)
+@or_reason
+def _score(ref: SourceRef, level: str | None, k: int) -> OfferScore:
+    return score_offers(load_dataset(ref), k, level)
 
 
 def tested(state: OfferState) -> Node:

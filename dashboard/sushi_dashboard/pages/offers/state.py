@@ -4,7 +4,6 @@ from typing import ClassVar, Literal, NamedTuple
 
 import polars as pl
 
-from sushi.errors import SushiError
 from sushi.insights.forecasts.offering import OfferQuestion, readable_level
 from sushi.insights.forecasts.offers import Offers
 from sushi.insights.rules.offer_rules import OfferRules
@@ -14,6 +13,7 @@ from sushi_dashboard.components.page import Page
 from sushi_dashboard.components.state import named_items
 from sushi_dashboard.components.waiting import wait
 from sushi_dashboard.services import jobs
+from sushi_dashboard.services.refusals import or_reason
 from sushi_dashboard.services.sources import SourceRef, load_dataset
 
 QUESTION = ("kind", "offers", "days", "level", "without", "period")
@@ -57,10 +57,7 @@ page = Page("/offers", "Offers", OfferState, icon="rules")
 serve_list_card(page)
 
 
-def chosen(source: SourceRef, question: OfferQuestion) -> Offers | FromRules | str:
-    """The offers, or why there are none."""
-    try:
-        found = question.answer(load_dataset(source))
-    except SushiError as refusal:
-        return str(refusal)
+@or_reason
+def chosen(source: SourceRef, question: OfferQuestion) -> Offers | FromRules:
+    found = question.answer(load_dataset(source))
     return found if isinstance(found, Offers) else FromRules(found.rules, found.totals(), found.note)

@@ -17,6 +17,7 @@ from sushi_dashboard.pages.outcomes.afterwards import checklist, question
 from sushi_dashboard.pages.outcomes.results import headline, outcome_card, overview
 from sushi_dashboard.pages.outcomes.state import ANSWERS, OutcomeState, page
 from sushi_dashboard.services import jobs
+from sushi_dashboard.services.refusals import or_reason
 from sushi_dashboard.services.sources import SourceRef, load_dataset
 
 
@@ -39,15 +40,13 @@ def layout(state: OutcomeState) -> Node:
     )
 
 
+@or_reason
 def searched(
     source: SourceRef, name: str, afterwards: tuple[str, ...], beforehand: tuple[str, ...], k: int
-) -> Outcomes | str:
+) -> Outcomes:
     """The groups, or why none can be sought."""
-    try:
-        data = load_dataset(source)
-        return find_outcomes(data, name, afterwards=afterwards, beforehand=beforehand, k=k)
-    except SushiError as error:
-        return str(error)
+    data = load_dataset(source)
+    return find_outcomes(data, name, afterwards=afterwards, beforehand=beforehand, k=k)
 
 
 def _outcomes(state: OutcomeState) -> Outcomes | str:

@@ -3,12 +3,12 @@
 from dataclasses import replace
 from typing import ClassVar
 
-from sushi.errors import SushiError
 from sushi.insights.forecasts.scores import Question, Scores, questions
 from sushi_dashboard.components.list_form import LIST_FIELDS, ControlledListState, serve_list_card
 from sushi_dashboard.components.page import Page
 from sushi_dashboard.components.waiting import wait
 from sushi_dashboard.services import jobs
+from sushi_dashboard.services.refusals import or_reason
 from sushi_dashboard.services.sources import SourceRef, load_dataset
 
 BUYING = "Buying again"
@@ -51,12 +51,9 @@ page = Page("/scores", "Scores", ScoreState, icon="trend")
 serve_list_card(page)
 
 
-def scored(source: SourceRef, question: Question) -> Scores | str:
-    """The scores, or why there are none."""
-    try:
-        return question.answer(load_dataset(source))
-    except SushiError as refusal:
-        return str(refusal)
+@or_reason
+def scored(source: SourceRef, question: Question) -> Scores:
+    return question.answer(load_dataset(source))
 
 
 def by_customer(source: SourceRef) -> SourceRef:

@@ -76,7 +76,7 @@ def catalog_for(names: pl.Series, lookup: Lookup | None) -> tuple[Catalog, Posit
 
     notes = [f"The hierarchy is {', and '.join(map(' › '.join, lookup.levels))}, from {lookup.name}."]
     if len(unmatched):
-        examples = first_few(unmatched)
+        examples = first_few(unmatched.to_list())
         notes.append(f"{counted(len(unmatched), 'item')} found no place in {lookup.name}: {examples}.")
     return catalog, _positions(catalog, named), tuple(notes)
 
