@@ -9,6 +9,7 @@ from typing import NamedTuple
 import psutil
 from playwright.sync_api import Request, sync_playwright
 
+from benchmarks.harness import QUICK, duration
 from tests.browser.tab import Tab, launch
 from tests.servers import serving, wait_until
 
