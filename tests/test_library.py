@@ -76,10 +76,10 @@ def test_a_data_set_is_a_frame_and_shows_no_ids():
 def test_a_table_has_whole_names_and_says_what_it_leaves_out():
     name = "<b>A name that is a good deal longer than thirty letters"
     frame = pl.DataFrame(
-        {"items": [[name, "tea"]] * 20, "revenue": 1234567.8, "share": 0.125, "margin": None}
+        {"items": [[name, "tea"]] * 30, "revenue": 1234567.8, "share": 0.125, "margin": None}
     )
     shown = notebook_table("$1 or $2", frame)
-    for text in (f"{html.escape(name)} + tea", ">1,234,568<", ">0.125<", "first 15 of 20 rows"):
+    for text in (f"{html.escape(name)} + tea", ">1,234,568<", ">0.125<", "first 15 of 30 rows"):
         assert text in shown
     assert shown.count("<tr>") == 16 and "margin" not in shown
 
@@ -100,7 +100,7 @@ def shop():
         (lambda shop: sushi.scores(shop, "responded"), "“days” takes a number, not 'responded'"),
         (lambda shop: sushi.customers(shop, "Baby"), "takes an Audience, not 'Baby'"),
         (lambda shop: sushi.profile(shop, sushi.personas(shop, k=1)[0]), r"Pass its \.audience"),
-        (lambda shop: sushi.define_audience(shop, outcomes={"bought": "no"}), "True or False .*, not 'no'"),
+        (lambda shop: sushi.define_audience(shop, outcomes={"bought": "no"}), "True or False .*with 'no'"),
         (lambda shop: sushi.define_audience(shop, top=("Revenue", 9)), r"takes \(a number, text\)"),
         (lambda shop: sushi.customers(shop, sushi.Audience(), suppress=shop.to_frame()), "takes a list"),
         (lambda _: sushi.load("example:shop", date_order="DMY"), "takes 'dmy', 'mdy' or 'ymd'"),

@@ -44,12 +44,15 @@ def checked(call: Callable[..., Any]) -> Callable[..., Any]:
             given, hint = misfit.args
             raise SushiError(
                 f"In sushi.{call.__name__}, “{parameter.name}” takes {_wanted(parameter.annotation)}, "
-                f"not {_given(given)}.{_remedy(given, hint)}"
+                f"not {'one with ' * (given is not value)}{_given(given)}.{_remedy(given, hint)}"
             ) from None
 
     @functools.wraps(call)
     def public(*positional: Any, **named: Any) -> Any:
-        bound = signature.bind(*positional, **named)
+        try:
+            bound = signature.bind(*positional, **named)
+        except TypeError as error:
+            raise TypeError(f"sushi.{call.__name__}: {error}") from None
         for name, value in bound.arguments.items():
             parameter = signature.parameters[name]
             is_many = parameter.kind is parameter.VAR_POSITIONAL
@@ -107,7 +110,7 @@ def _wanted(hint: Any) -> str:
     if kind is Literal:
         return listed(map(repr, parts), "or")
     if kind in (Iterable, Sequence):
-        return "a list"
+        return "a list" + f" of {parts[0].__name__}s" * (getattr(parts[0], "__name__", "") in _MADE_BY)
     if kind is Mapping:
         return "a dictionary" + ("" if parts[1] is Any else f" with {_wanted(parts[1])} for each name")
     if kind is tuple:

@@ -141,7 +141,7 @@ def notebook_table(caption: str, frame: Any, rows: int | None = None) -> str:
 
     The frame's own display would put names in quotes and cut them short.
     """
-    shown, rows = frame.head(NOTEBOOK_ROWS), rows or len(frame)
+    shown, rows = frame if len(frame) <= 25 else frame.head(NOTEBOOK_ROWS), rows or len(frame)
     columns = [column for column in shown if column.null_count() < len(column)]
     lines = zip(*([column.name, *_written(column)] for column in columns), strict=True)
     table = html_table(lines, [column.dtype.is_numeric() for column in columns]) if columns else ""
@@ -172,7 +172,8 @@ def html_table(lines: Iterable[Iterable[str]], are_figures: Sequence[bool] = ())
         cells = []
         for place, text in enumerate(texts):
             is_figure = are_figures[place] if are_figures else place > 0
-            style = "text-align: right; white-space: nowrap" if is_figure else "text-align: left"
+            style = "text-align: right" if is_figure else "text-align: left"
+            style += "; white-space: nowrap" * (is_figure and tag == "td")
             cells.append(f'<{tag} style="{style}">{html.escape(text)}</{tag}>')
         return f"<tr>{''.join(cells)}</tr>"
 

@@ -164,6 +164,10 @@ class Catalog:
         is_ordered = np.array([feature.ordered for feature in self.features], np.bool_)[self.feature]
         return (2 * np.bincount(level, is_code) > np.bincount(level))[level] & (self.level > 0) & ~is_ordered
 
+    def __repr__(self) -> str:
+        chains = (f"{f.name}: {' › '.join(branch)}" for f in self.features for branch in f.branches)
+        return "\n  ".join([f"A catalog of {len(self):,} items, which .frame lists.", *chains])
+
     def level_sizes(self) -> pl.DataFrame:
         """One row per feature and level, with its number of `items`."""
         return self.frame.group_by("feature", "level", maintain_order=True).len("items")
