@@ -39,8 +39,8 @@ def test_from_the_start_page_to_a_win_back_list(tab, shop):
         [
             f"+{money(found.split.change, '£')}",
             f"{found.split.bars['lost'].customers:,} customers",
-            "3.1%",
-            "0.53%",
+            "0.59% → 3.1%",
+            "2.4% → 0.53%",
         ]
     )
     news.get_by_role("link", name="See what changed").click()
@@ -131,6 +131,13 @@ def test_segments_are_named_kept_and_used(tab, new_tab, server, shop):
     expect(tab.choose("Colour by", "Change against").locator(".legend")).to_contain_text(
         "December 2026 against"
     )
+
+    tab.open(f"/audiences?{SHOP}&period=2026-12")
+    tab.click("Start afresh")
+    tab.choose("And a condition on", re.compile("^Segment$"))
+    page.get_by_label("Any of").and_(page.locator("input")).click(force=True)
+    expect(page.get_by_role("option")).to_have_count(7)
+    expect(page.get_by_role("option", name=name)).to_be_visible()
 
     tab.open(f"/segments?{SHOP}&k=4")
     page.get_by_role("button", name="Keep these segments").click()

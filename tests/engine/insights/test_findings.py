@@ -15,6 +15,7 @@ from sushi.examples.mall import MALL, mall_tables
 from sushi.export.report.page import report_html
 from sushi.export.report.pins import Pin
 from sushi.insights.audiences.members import audience_size
+from sushi.insights.changes.news import news_of
 from sushi.insights.findings.headlines import headlines
 from sushi.sales.build import build_dataset
 from tests.engine.insights.described import described
@@ -184,11 +185,13 @@ def test_pins_come_first_and_once_and_a_dropped_finding_goes(shop):
 
 def test_the_report_opens_with_the_totals_and_counts_customers(tmp_path, capsys):
     data = sushi.load("example:shop").by(period="2025-Q2")
-    totals, text = sushi.overview(data), text_of(report_html(sushi.findings(data)))
+    totals, text = sushi.overview(data), text_of(report_html(sushi.findings(data), news=news_of(data)))
     opening = [
+        "Q2 2025: main findings",
         totals.money(totals.revenue),
         "Net revenue by month",
         "May 2025",
+        "in Q2 2025 against Q1 2025",
         "What to do",
         "Who the customers are",
     ]

@@ -6,6 +6,7 @@ from sushi.insights.findings.findings import Findings
 from sushi_dashboard.components.icons import icon
 from sushi_dashboard.components.markup import Node, static, tag
 from sushi_dashboard.components.personas import PersonaState
+from sushi_dashboard.services.sources import load_dataset
 
 
 def job_list(state: PersonaState, unit: str, findings: Findings | None = None) -> Node:
@@ -14,8 +15,8 @@ def job_list(state: PersonaState, unit: str, findings: Findings | None = None) -
     largest, units = next(iter(groups), None), wording.plural(unit)
     has_goods = findings is None or findings.pairings is not None
     # What goes together is found in baskets, also where the data set counts customers.
-    by = findings.pairings[0].scope.unit if findings and findings.pairings else None
-    by = by if by == "order" and findings and findings.scope.unit == "customer" else state.by
+    paired = findings.pairings[0].scope.unit if findings and findings.pairings else None
+    by = paired if paired and paired != load_dataset(state.source_ref()).scope.unit else state.by
     jobs = [
         (
             "people",

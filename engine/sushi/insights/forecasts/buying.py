@@ -247,7 +247,8 @@ def _backtest(visits: Visits, span: Period, days: int, has_money: bool, away: fl
     chance, spend = forecaster.predict(habits)
     rival, is_like = habits.rfm(), habits.recency <= away
     if min((is_like & bought).sum(), (is_like & ~bought).sum()) >= FEWEST_OF_EACH:
-        chance, spend, bought, spent, rival = (a[is_like] for a in (chance, spend, bought, spent, rival))
+        chance, spend, spent, rival = (figure[is_like] for figure in (chance, spend, spent, rival))
+        bought = bought[is_like]
     backtest = replace(Backtest.of(chance, bought, "RFM", rival), period=after(cut, days))
     if not has_money:
         return backtest
