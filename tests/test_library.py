@@ -134,6 +134,14 @@ def test_rules_take_a_threshold_and_lead_with_revenue_as_the_page_does(shop):
         assert len(rules) > 2 and (np.diff(rules.extra_revenue) <= 0).all()
 
 
+def test_a_rule_that_leads_to_a_trait_claims_no_revenue(shop):
+    frame = sushi.rules(shop, 0.05, min_support="2%", all=True).to_frame()
+    goods = pl.col("consequents").list.eval(pl.element().str.starts_with("Buys"))
+    mixed = frame.filter(goods.list.any(), ~goods.list.all())
+    assert len(mixed) and (mixed["extra_revenue"] == 0).all()
+    assert (frame.filter(goods.list.all())["extra_revenue"] != 0).all()
+
+
 def test_mypy_sees_the_types_from_outside(tmp_path):
     pytest.importorskip("mypy", reason="needs mypy, from the dev extra")
     program = (

@@ -79,11 +79,16 @@ class Rules:
 
     @property
     def extra_revenue(self) -> Floats:
-        """The transactions with both sides beyond those expected, times the consequent's usual spend."""
+        """The transactions with both sides beyond those expected, times the consequent's usual spend.
+
+        It is 0 if the consequent names a trait: "lives alone" goes with "single + bread", and sells no bread.
+        """
         if self.spend is None:
             return np.full(len(self), np.nan)
         items = self.itemsets.items
         spend = np.bincount(items.owners(), self.spend[items.values], len(self.itemsets))
+        feature = self.itemsets.catalog.feature
+        spend[items.any(~np.isin(feature, feature[self.spend != 0]))] = 0.0
         return (self.itemsets.counts[self.splits.whole] - self.expected) * spend[self.splits.consequent]
 
     def _repr_html_(self) -> str:
