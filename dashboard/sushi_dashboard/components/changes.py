@@ -4,11 +4,15 @@ from dash import html
 
 from sushi.errors import SushiError
 from sushi.export.report.pins import Pin
+from sushi.insights.audiences.definition import Audience
+from sushi.insights.audiences.members import audience_size
 from sushi.insights.changes.bridge import Bridge
 from sushi.insights.changes.changes import Changes, changes
 from sushi.insights.changes.news import News, main_news
 from sushi.insights.changes.patterns import ChangedPatterns
 from sushi.insights.changes.periods import Periods, has_periods
+from sushi_dashboard.components.blocks import aria
+from sushi_dashboard.components.groups import Group, group_card
 from sushi_dashboard.components.markup import Node, static, tag
 from sushi_dashboard.components.pins import pin_button
 from sushi_dashboard.components.scope import ALL_DATES
@@ -69,18 +73,20 @@ def main_changes(state: PageState) -> Node:
 
     def one(news: News) -> Node:
         is_pattern = news.topic == "pattern"
-        more = state.link("/changes", tab="patterns" if is_pattern else None)
-        links = [tag("a", "See more" if is_pattern else "See what changed", href=more)]
-        if news.audience:
-            who = state.link("/audiences", who=news.audience.token(), by=None, period=news.period)
-            links.append(tag("a", "Make an audience", href=who))
-        return tag(
-            "article.card.headline",
-            tag("header", tag("span.eyebrow", news.title), pin_of(news)),
-            tag("h2", tag("strong", news.figure), f" {news.claim}"),
-            tag("p", news.detail),
-            tag("div.row", *links[news.topic == "lost" :]),
-        )
+        href = state.link("/changes", tab="patterns" if is_pattern else None)
+        more = tag("a", "See what changed" if news.topic == "total" else "See more", href=href)
+        detail = tag("p", news.detail, " ", more)
+        title = [tag("strong", news.figure), f" {news.claim}"]
+        if news.audience is None:
+            heading = tag("header", tag("span.eyebrow", news.title), pin_of(news))
+            return static(tag("article.card.headline", heading, tag("h2", title), detail))
+        source = state.source_ref().whole().people().within(news.period)
+        group = Group(news.audience, source, Pin.of(news), wait(jobs.run, _size, source, news.audience))
+        return group_card(state, group, detail, kind=news.title, title=title, look="headline")
 
-    cards = static(tag("section.columns.news", *map(one, found), aria_label="What changed"))
-    return html.Div(cards) if found else None
+    cards = list(map(one, found))
+    return html.Section(cards, className="columns news", **aria(label="What changed")) if cards else None
+
+
+def _size(source: SourceRef, audience: Audience) -> int:
+    return audience_size(load_dataset(source), audience)

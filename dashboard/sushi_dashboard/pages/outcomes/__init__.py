@@ -7,7 +7,7 @@ from sushi import wording
 from sushi.errors import SushiError
 from sushi.insights.outcomes.groups import Outcomes, find_outcomes
 from sushi.insights.outcomes.target import default_target, targets_of
-from sushi_dashboard.components.blocks import card, empty_state, frame, group, slot
+from sushi_dashboard.components.blocks import card, empty_state, frame, group, notice, slot
 from sushi_dashboard.components.controls import select, slider
 from sushi_dashboard.components.groups import group_cards
 from sushi_dashboard.components.items import item_picker
@@ -78,6 +78,9 @@ def groups(state: OutcomeState) -> tuple[Node, Node]:
     titles = {feature.name: feature.title for feature in data.catalog.features}
     unasked = [name for name in found.left_out if name not in state.afterwards]
     questions = [question(state, found, name, titles[name]) for name in unasked]
+    if not (state.trait or state.outcome or targets_of(data)):
+        remark = f"This data names no outcome or amount, so this is about who has “{found.name}”."
+        questions.insert(0, notice(f"{remark} Choose any other trait in the settings."))
     if not found.groups:
         body = [card(empty_state("No group stands out", found.why_empty(), symbol="trend"))]
     else:

@@ -35,7 +35,7 @@ def segment_card(state: SegmentsState, found: Segments, place: int) -> Node:
         state,
         Group(found.audience(place), _source(state, found), pin, segment.count, len(found.ids), note=worth),
         tag("p", segment.meaning) if segment.meaning else None,
-        facts_table(heading, likes),
+        facts_table("Share of their purchases" if found.of_goods else heading, likes),
         renaming=Renaming(NAMES, segment.key, place + 1, state.renaming == place + 1),
     )
 

@@ -106,7 +106,7 @@ class Outcomes:
     def why_left_out(self, feature: str) -> str:
         if feature in self.targeting:
             return "it seems to say whom a campaign was aimed at, and they differed from the others anyway"
-        return f"it predicts “{self.name}” so well that it is probably known only afterwards"
+        return f"it predicts “{wording.spoken(self.name)}” so well that it is probably known only afterwards"
 
     def write(self, value: float) -> str:
         return written(value, self.is_rate, self.currency)

@@ -95,7 +95,8 @@ def _having(data: Dataset, item: int) -> Target:
 
 def quantity(name: str, is_rate: bool) -> str:
     """An outcome's name is quoted, since it may be no more than "y"."""
-    return f"rate of “{wording.spoken(name)}”" if is_rate else f"average {wording.spoken(name)}"
+    words = wording.spoken(name)
+    return f"rate of “{words}”" if is_rate else f"average {words.lower() if words.istitle() else words}"
 
 
 def heading(name: str, is_rate: bool) -> str:
