@@ -17,7 +17,8 @@ from sushi.errors import SushiError
 from sushi.evaluation.ranges import expand
 from sushi.evaluation.synthetic import Synthetic
 from sushi.insights.audiences.definition import Audience
-from sushi.insights.audiences.naming import describe, find_named
+from sushi.insights.audiences.describing import describe
+from sushi.insights.audiences.naming import find_named
 from sushi.insights.rules.finding import parse_confidence
 from sushi.mining.threshold import as_arguments, given_count
 from sushi.sales.build import build_dataset

@@ -4,7 +4,7 @@ import polars as pl
 import pytest
 
 import sushi
-from sushi.insights.audiences.naming import describe
+from sushi.insights.audiences.describing import describe
 from sushi.schema.description import Description
 from sushi.wording import titled
 

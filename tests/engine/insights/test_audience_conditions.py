@@ -20,8 +20,8 @@ from sushi.errors import SushiError
 from sushi.insights.audiences import computed
 from sushi.insights.audiences.conditions import Bounds, Computed
 from sushi.insights.audiences.definition import Among, Audience
+from sushi.insights.audiences.describing import describe
 from sushi.insights.audiences.members import funnel, members
-from sushi.insights.audiences.naming import describe
 from sushi.insights.audiences.typed import purchase_from
 from sushi.sales.build import build_dataset
 from sushi.sales.membership import positions

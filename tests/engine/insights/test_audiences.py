@@ -8,8 +8,9 @@ from hypothesis import strategies as st
 import sushi
 from sushi.errors import SushiError
 from sushi.insights.audiences.definition import Audience, Condition, Trait
+from sushi.insights.audiences.describing import describe
 from sushi.insights.audiences.members import audience_size, funnel, members
-from sushi.insights.audiences.naming import define_audience, describe, find_named
+from sushi.insights.audiences.naming import define_audience, find_named
 from sushi.insights.audiences.overlap import overlap
 from sushi.sales.build import build_dataset
 from sushi.sales.membership import membership_of, positions

@@ -8,14 +8,9 @@ from sushi import wording
 from sushi.errors import SushiError
 from sushi.insights.audiences.conditions import Condition, Pattern, Trait
 from sushi.insights.audiences.definition import Audience
+from sushi.insights.audiences.describing import currency_of, describe_condition, describe_pattern
 from sushi.insights.audiences.members import asked_of, funnel
-from sushi.insights.audiences.naming import (
-    currency_of,
-    describe_condition,
-    describe_pattern,
-    is_current,
-    locate,
-)
+from sushi.insights.audiences.naming import is_current, locate
 from sushi.sales.dataset import Dataset
 from sushi_dashboard.components.blocks import card, notice, slot
 from sushi_dashboard.components.icons import icon

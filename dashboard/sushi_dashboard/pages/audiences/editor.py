@@ -22,7 +22,8 @@ from sushi.insights.audiences.conditions import (
     Value,
 )
 from sushi.insights.audiences.definition import Among, AnyCondition, Audience
-from sushi.insights.audiences.naming import currency_of, is_current, locate
+from sushi.insights.audiences.describing import currency_of
+from sushi.insights.audiences.naming import is_current, locate
 from sushi.insights.segments.conditions import USUAL
 from sushi.sales.dataset import Dataset
 from sushi.sales.scope import Period

@@ -11,7 +11,7 @@ from dash.exceptions import PreventUpdate
 
 from sushi.errors import SushiError
 from sushi.insights.audiences.definition import Audience
-from sushi.insights.audiences.naming import title
+from sushi.insights.audiences.describing import title
 from sushi.insights.audiences.overlap import Overlap, overlap
 from sushi_dashboard.components import palette
 from sushi_dashboard.components.blocks import button, card, empty_state, notice, slot

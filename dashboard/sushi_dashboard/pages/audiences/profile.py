@@ -11,7 +11,7 @@ from dash.exceptions import PreventUpdate
 from sushi import wording
 from sushi.errors import SushiError
 from sushi.insights.audiences.definition import Audience
-from sushi.insights.audiences.naming import describe
+from sushi.insights.audiences.describing import describe
 from sushi.insights.contrasts import LESS, MORE, Contrast, profile
 from sushi.insights.outcomes.target import currency_of, heading, written
 from sushi.sales.dataset import Dataset

@@ -8,8 +8,8 @@ from sushi import wording
 from sushi.errors import SushiError
 from sushi.insights.audiences.conditions import Computed
 from sushi.insights.audiences.definition import Audience
+from sushi.insights.audiences.describing import currency_of, describe
 from sushi.insights.audiences.members import audience_size
-from sushi.insights.audiences.naming import currency_of, describe
 from sushi.sales.dataset import Dataset
 from sushi_dashboard.components.blocks import aria, button, group, slot
 from sushi_dashboard.components.markup import Node, sets, static, tag

@@ -7,8 +7,8 @@ from dash import ALL, Input, Output, State, html
 
 from sushi.errors import SushiError
 from sushi.insights.audiences.definition import Audience
+from sushi.insights.audiences.describing import currency_of, describe, title
 from sushi.insights.audiences.lists import TARGET, ListSettings, customer_list, removals
-from sushi.insights.audiences.naming import currency_of, describe, title
 from sushi.insights.campaigns.plan import draw_campaign
 from sushi.insights.campaigns.power import FEWEST, detectable
 from sushi.sales.scope import Period

@@ -10,8 +10,8 @@ from dash import ALL, Input, Output, State, ctx, html
 from sushi import wording
 from sushi.errors import SushiError
 from sushi.insights.audiences.definition import Audience
+from sushi.insights.audiences.describing import currency_of, describe
 from sushi.insights.audiences.lists import ListSettings, removals
-from sushi.insights.audiences.naming import currency_of, describe
 from sushi.insights.campaigns.effects import TooEarly, measure
 from sushi.insights.campaigns.past import from_column
 from sushi.insights.campaigns.plan import Campaign, Plan

@@ -8,7 +8,7 @@ from dash import html
 from sushi import wording
 from sushi.export.report.pins import Pin
 from sushi.insights.audiences.definition import Audience
-from sushi.insights.audiences.naming import describe_condition
+from sushi.insights.audiences.describing import describe_condition
 from sushi.insights.findings.headlines import group_headline
 from sushi.insights.outcomes.groups import Group, Outcomes
 from sushi.insights.outcomes.target import heading, targets_of

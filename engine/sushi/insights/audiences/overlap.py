@@ -11,8 +11,8 @@ from sushi import wording
 from sushi.compiled.arrays import Counts, Words
 from sushi.errors import SushiError
 from sushi.insights.audiences.definition import Audience
+from sushi.insights.audiences.describing import currency_of, title
 from sushi.insights.audiences.members import check_countable, members
-from sushi.insights.audiences.naming import currency_of, title
 from sushi.sales.dataset import Dataset
 from sushi.sales.membership import unpack
 from sushi.sales.parts import outline_of

@@ -10,7 +10,7 @@ from sushi import stats
 from sushi.compiled.arrays import Flags, Floats
 from sushi.insights.audiences.conditions import Condition
 from sushi.insights.audiences.definition import Audience
-from sushi.insights.audiences.naming import describe
+from sushi.insights.audiences.describing import describe
 from sushi.insights.campaigns.responses import Kind, Response
 from sushi.insights.sampling import draw
 from sushi.sales.dataset import Dataset

@@ -16,8 +16,8 @@ from sushi import progress, stats, wording
 from sushi.compiled.arrays import Floats, Words
 from sushi.errors import SushiError
 from sushi.insights.audiences.definition import Audience, Condition
+from sushi.insights.audiences.describing import describe
 from sushi.insights.audiences.members import Clause, meeting
-from sushi.insights.audiences.naming import describe
 from sushi.insights.echoes import echoes, same_fact
 from sushi.insights.outcomes.halves import Halves, split
 from sushi.insights.outcomes.leakage import Strength, items_of, left_out, strengths

@@ -8,8 +8,8 @@ from sushi.compiled.arrays import Flags, Words
 from sushi.errors import SushiError
 from sushi.frozen import Frozen
 from sushi.insights.audiences.definition import Audience
+from sushi.insights.audiences.describing import describe
 from sushi.insights.audiences.members import members, resolve
-from sushi.insights.audiences.naming import describe
 from sushi.insights.contrasts import MORE, contrast
 from sushi.insights.echoes import echoes
 from sushi.insights.outcomes.leakage import items_of, known_afterwards
