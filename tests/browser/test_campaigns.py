@@ -103,9 +103,11 @@ def test_rules_a_planned_campaign_and_past_ones(tab, raw):
     ]
 
     tab.click("Contact rules")
+    page.get_by_text("without consent").wait_for()
     tab.choose("Consent", "consent: yes")
     tab.click("Save the rules")
-    page.get_by_text("without consent").wait_for()
+    page.get_by_text("Saved the contact rules").wait_for()
+    tab.settle()
     consenting = buyers.filter(consent="yes")
     upload(tab, "stop.csv", "\n".join(consenting["email"][:40].str.to_uppercase()), "keeps 40 customers out")
     removed = f"{len(buyers) - len(consenting):,} without consent; 40 on a suppression list"

@@ -5,6 +5,7 @@ import re
 import polars as pl
 import pytest
 
+import sushi
 from sushi.examples.shop import shop_tables
 from tests.servers import serving
 
@@ -32,25 +33,31 @@ def the_list(tab):
 
 def test_from_scores_to_the_list_that_pays_and_its_audience(tab, lines):
     page = tab.open(f"/scores?{SHOP}&cost=2&worth=5")
-    everyone = the_list(tab)
-    assert stat(page, "Customers scored") == f"{lines['customer'].n_unique():,}" == f"{len(everyone):,}"
-    assert stat(page, "Expected to buy") == f"{everyone['chance'].sum():,.0f}"
-    assert stat(page, "Expected spend") == f"£{everyone['expected_spend'].sum():,.0f}"
+    scored, everyone = sushi.scores(sushi.load("example:shop")).to_frame(everyone=True), the_list(tab)
+    agreed = shop_tables()["customers"].filter(consent="yes")["customer"].implode()
+    allowed = pl.col("customer").is_in(agreed)
+    assert everyone["customer"].equals(scored.filter(allowed)["customer"])
+    assert stat(page, "Customers scored") == f"{lines['customer'].n_unique():,}" == f"{len(scored):,}"
+    assert stat(page, "Expected to buy") == f"{scored['chance'].sum():,.0f}"
+    assert stat(page, "Expected spend") == f"£{scored['expected_spend'].sum():,.0f}"
 
     tab.click("Value at risk")
     page.get_by_label("How many").fill("50")
     page.get_by_label("Control group").fill("20")
     page.get_by_label("Control group").blur()
     tab.settle()
-    top, at_risk = the_list(tab), everyone.sort("value_at_risk", descending=True)["customer"].to_list()
-    assert column(page, "#scores-people", 1) == at_risk[:10] and top["customer"].to_list() == at_risk[:50]
+    top, at_risk = the_list(tab), scored.sort("value_at_risk", descending=True)
+    assert column(page, "#scores-people", 1) == at_risk["customer"][:10].to_list()
+    assert top["customer"].equals(at_risk[:50].filter(allowed)["customer"])
     assert set(top["group"]) == {"target", "control"} and the_list(tab).equals(top)
 
     depth = re.search(
         r"Contact the likeliest ([\d,]+) customers", page.locator("#scores-gains").inner_text()
     )[1]
     tab.click(f"Make an audience of these {depth}", "link")
-    assert set(the_list(tab)["customer"]) == set(everyone["customer"][: int(depth.replace(",", ""))])
+    assert set(the_list(tab)["customer"]) == set(
+        scored[: int(depth.replace(",", ""))].filter(allowed)["customer"]
+    )
 
 
 def test_scores_colour_explore_and_segments_and_data_without_a_future_says_so(tab):

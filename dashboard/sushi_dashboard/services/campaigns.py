@@ -1,6 +1,6 @@
 """Campaigns as the pages and commands reach them: stored ones, and those that come with an example."""
 
-from collections.abc import Callable
+import datetime as dt
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -97,10 +97,12 @@ def campaign_named(source: str, name: str | None) -> Campaign:
         return opened(ref, found[0]).campaign
 
 
-def release_named(
-    source: str, make: Callable[[ContactRules], CustomerList], what: str, definition: dict[str, Any]
-) -> CustomerList:
-    """For a command on stored:NAME: its list leaves under the data set's contact rules, and is logged."""
-    with acting_on(source.removeprefix(STORED)) as dataset:
-        ref = get_source(dataset.id)
-        return logged(ref, make(rules_for(ref).rules), what, definition)
+def rules_of_stored(dataset_id: str, day: dt.date | None) -> ContactRules:
+    """For the library and the commands, on stored:NAME."""
+    with acting_on(dataset_id):
+        return rules_for(get_source(dataset_id), day).rules
+
+
+def log_of_stored(dataset_id: str, found: CustomerList, what: str, definition: dict[str, Any]) -> None:
+    with acting_on(dataset_id):
+        logged(get_source(dataset_id), found, what, definition)

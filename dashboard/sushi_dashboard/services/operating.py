@@ -61,7 +61,8 @@ def acting_on(name: str, actor: str = COMMAND_LINE) -> Iterator[StoredDataset]:
 def load_named(name: str) -> Dataset | Itemsets:
     """What the SOURCE stored:NAME gives."""
     with acting_on(name) as dataset:
-        return load_source(get_source(dataset.id))
+        data = load_source(get_source(dataset.id))
+    return data.amended(stored_as=dataset.id) if isinstance(data, Dataset) else data
 
 
 def _all() -> list[Row]:

@@ -155,7 +155,7 @@ def command(
             {"audiences": [a.model_dump() for a in asked]},
         )
         listed = released(
-            who, data, partial(customer_list, data, audiences, settings), what, definition, consent, suppress
+            data, partial(customer_list, data, audiences, settings), what, definition, consent, suppress
         )
         write_list(listed, out)
 

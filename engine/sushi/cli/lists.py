@@ -1,6 +1,5 @@
 """How a command's list of people leaves: under the contact rules and, from a stored data set, logged."""
 
-import pkgutil
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -8,7 +7,6 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option
 
-from sushi.cli.options import Source
 from sushi.cli.output import say
 from sushi.errors import SushiError
 
@@ -29,7 +27,6 @@ Suppress = Annotated[
 
 
 def released(
-    source: Source,
     data: "Dataset",
     make: "Callable[[ContactRules], CustomerList]",
     what: str,
@@ -37,36 +34,28 @@ def released(
     consent: str | None = None,
     suppress: list[Path] | None = None,
 ) -> "CustomerList":
-    """The options add to a stored data set's own rules, and never lift them."""
     from sushi.insights.audiences.contact import rules_named
+    from sushi.insights.audiences.lists import logged
     from sushi.insights.campaigns.past import entries_in
-    from sushi.loading import STORED
 
     if missing := [path for path in suppress or () if not path.is_file()]:
         raise SushiError(f"There is no file {missing[0]}.")
     entries = (
         [entry for path in suppress for entry in entries_in(data, path, path.name)] if suppress else None
     )
-    rules = rules_named(data, consent, entries)
-    if not source.source.startswith(STORED):
-        return make(rules)
-    # The rules and the log are the dashboard's, which comes in the same package.
-    release = pkgutil.resolve_name("sushi_dashboard.services.campaigns:release_named")
-    return release(
-        source.source, lambda own: make(own.tightened(rules)), f"{what} (command line)", definition
-    )
+    return logged(make(rules_named(data, consent, entries)), f"{what} (command line)", definition)
 
 
-def released_rows(source: Source, data: "Dataset", rows: "Table", what: str) -> "Table":
-    """Offers, scores or segments, with ids in the first column. Only a stored data set has rules."""
+def released_rows(data: "Dataset", rows: "Table", what: str) -> "Table":
+    """Offers, scores or segments, with ids in the first column."""
+    from sushi.insights.audiences.contact import ContactRules
     from sushi.insights.audiences.lists import ListSettings, table_list
-    from sushi.loading import STORED
 
-    if not source.source.startswith(STORED):
+    if not (data.stored_as or ContactRules().are_any(data)):
         return rows
     if (frame := as_frame(rows)).is_empty():
         return frame
-    listed = released(source, data, partial(table_list, data, frame, ListSettings()), what, {})
+    listed = released(data, partial(table_list, data, frame, ListSettings()), what, {})
     say(f"Listed {listed.summary}")
     return listed.batches()
 

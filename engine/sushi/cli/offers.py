@@ -47,7 +47,7 @@ def command(
             show_lines(score_offers(data, k, level, min_count).sentence())
     if score and not out:
         return
-    rows = released_rows(source, data, found.batches(), "Offers")
+    rows = released_rows(data, found.batches(), "Offers")
     if out:
         write_table(rows, out)
     else:

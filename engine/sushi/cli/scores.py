@@ -52,7 +52,7 @@ def command(
     )
     if contact_cost is not None and response_worth is not None:
         say(found.advice(contact_cost, response_worth))
-    rows = released_rows(source, data, found.batches(), "Scores")
+    rows = released_rows(data, found.batches(), "Scores")
     if out:
         write_table(rows, out)
     else:

@@ -40,7 +40,7 @@ def command(
         found.segmentation.save(save)
     say(found.sentence(), *found.remarks())
     if out:
-        rows = as_frame(released_rows(source, data, found.to_frame(), "Segments"))
+        rows = as_frame(released_rows(data, found.to_frame(), "Segments"))
         write_result(out, rows, lambda: found.to_document() | {"customers": rows.to_dicts()})
         return
     known = [column for column in found.summary() if column.count()]

@@ -164,7 +164,7 @@ SHOP = Example(
             "id": "order",
             "date": "day",
             "keep": ["customer", "email", "consent", "autumn mailing"],
-            "sales": _ROLES | {"unit_cost": "unit cost", "currency": "currency"},
+            "sales": _ROLES | {"unit_cost": "unit cost", "currency": "currency", "opt_in": "consent"},
             "files": {"customers": {"key": "customer"}},
             "hierarchies": {
                 "product": {"file": "products", "levels": ["product", "category", "department"]},

@@ -40,6 +40,8 @@ ROLES = {
     "profit": "Profit",
     "store": "Store",
     "guest_id": "Tells guests apart",
+    "opt_in": "Agreed to marketing",
+    "opt_out": "Opted out",
 }
 """The roles that a column can have, with the words for them."""
 _ALTERNATIVES = (("amount", "price"), ("cost", "unit_cost", "profit"), ("discount", "discount_rate"))

@@ -261,6 +261,11 @@ def forget_column(keys: Keys, file: str, column: str) -> None:
         fields = [name for name in spec["order_fields"] or () if column not in (name, spec["order"])]
         spec.update(order_fields=fields, order=spec["order"] if fields else None)
     if file == keys["file"] or (spec and spec["key"]):
+        if column in (keys["sales"].get("opt_in"), keys["sales"].get("opt_out")):
+            raise SushiError(
+                f"{file} lacks “{column}”, which says who may be contacted. Export it with that column, or "
+                "first take its role away under Edit."
+            )
         keys["keep"] = [kept for kept in keys["keep"] or () if kept != column]
         roles = {role: value for role, value in keys["sales"].items() if value != column}
         lost = keys["sales"].keys() - roles.keys()

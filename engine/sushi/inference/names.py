@@ -224,6 +224,20 @@ OUTCOME = Hint(
     r"^(?:y|target|label|class|outcome)$|respon(?:se|ded|der)|churn|conver(?:ted|sion)|attrition|exited"
     r"|^(?:is |has )?(?:un)?subscribed$|redeemed|renewed|^(?:is |has )?(?:purchased|bought|clicked)$"
 )
+_REFUSAL = (
+    r"unsub|opt(?:ed)? out|\b(?:do not|don t|no) (?:contact|e?mail|market|newsletter|promo|sms|text|call)"
+    r"|\bdnc\b|suppress|abgemeldet|werbesperre|widerspruch|desabonn|desinscri|afgemeld"
+)
+OPT_OUT = Hint(_REFUSAL, unless=r"reason|link|url|count|rate|source|\bno (?:of|calls|contacts|e?mails)\b")
+OPT_IN = Hint(
+    r"consent|opt(?:ed)? in\b|newsletter|einwillig|toestemming|samtyck|\bzgod[ay]|согласи|contactable"
+    r"|(?:accepts?|allows?|agrees?(?: to)?|ok to|can|may|subscribed?(?: to)?)"
+    r" (?:e?mail|sms|market|contact|promo)"
+    r"|(?:e?mail|sms|marketing|mailing) (?:subscri|permission|allowed|ok\b|accepted)|e?mailable"
+    r"|^(?:e?mail )?marketing(?: status)?$",
+    unless=rf"{_REFUSAL}|cookie|terms|privacy|tracking|analytics|open|click|\bsent|source|level|updated|campaign",
+)
+OTHER_CHANNEL = Hint(r"sms|\btext|phone|call|post|push|whatsapp")
 AGE = Hint(
     r"^(?:customer |client )?(?:age|alter|edad|idade|eta|leeftijd|wiek|yas|возраст"
     r"|年龄)(?: in years| years)?$"

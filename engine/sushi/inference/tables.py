@@ -9,6 +9,7 @@ import numpy as np
 from sushi.inference import names
 from sushi.inference.choices import Choices
 from sushi.inference.columns import Column
+from sushi.inference.consent import find_consent
 from sushi.inference.dependencies import Dependencies
 from sushi.inference.features import BINS, TableFeatures, add_discount
 from sushi.inference.joins import Link, find_link, title_of, widened
@@ -87,6 +88,7 @@ class Describer:
         if transaction.shape == "baskets":
             plan.reasons.setdefault((wide.name, ITEM), "The items of each line.")
         self._describe_time(product, is_grouped)
+        find_consent(plan, wide, self.settled)
         plan.write_roles()
         self._join_what_is_used()
 

@@ -43,7 +43,8 @@ def _completions(description: Description, tables: Mapping[str, Source]) -> Iter
     with suppress(SushiError, ValueError):
         found = infer(tables, choices_of(description)).description.sales.model_dump(exclude_defaults=True)
         wanted = _FROM_EVIDENCE + (_MONEY[3:] if named.sales.has_amounts else _MONEY)
-        yield _netting(named, {role: found[role] for role in wanted if role in found} | roles)
+        for chosen in (*wanted, "opt_in", "opt_out"), wanted:
+            yield _netting(named, {role: found[role] for role in chosen if role in found} | roles)
     yield _netting(named, roles)
     yield named
 

@@ -62,6 +62,8 @@ class Dataset:
     scope: Scope = field(default_factory=Scope)
     keys: Positions = field(default_factory=lambda: np.empty(0, np.int32))
     """Each transaction's position in `sales.orders` or `sales.customers`."""
+    stored_as: str | None = None
+    """If it was loaded as stored:NAME, its id. Its lists then keep the store's contact rules."""
     _scopes: dict[Scope, "Dataset"] = field(default_factory=dict, init=False)
 
     @classmethod
@@ -264,4 +266,4 @@ class Dataset:
         assert self.sales is not None
         if scope.insists:
             return self._in(scope._replace(insists=False)).amended(scope=scope)
-        return Dataset.of(self.sales, self.report, scope).amended(name=self.name)
+        return Dataset.of(self.sales, self.report, scope).amended(name=self.name, stored_as=self.stored_as)

@@ -268,6 +268,10 @@ class Roles(_Section):
     """The values of `status` under which a line is subtracted, though it has no minus."""
     paid: Texts = ()
     """The values of `status` that are known to count. If they are given, any other is reported."""
+    opt_in: Text | None = None
+    """Lists hold only those whose latest answer here is a yes."""
+    opt_out: Text | None = None
+    """Lists leave out those whose latest answer here is anything but a no."""
 
     @property
     def has_amounts(self) -> bool:
@@ -290,7 +294,8 @@ class Roles(_Section):
 
     @property
     def columns(self) -> list[str]:
-        return [*self.order, *(value for _, value in self if isinstance(value, str))]
+        """Those that say who bought what."""
+        return [*self.order, *(v for role, v in self if isinstance(v, str) and not role.startswith("opt_"))]
 
     @model_validator(mode="after")
     def _check(self) -> Self:
@@ -331,6 +336,16 @@ class Description(_Section):
     @property
     def main_file(self) -> str:
         return self.file or next(spec.file for spec in self.features.values() if spec.file)
+
+    @property
+    def consent_columns(self) -> list[str]:
+        """Without the roles that name an outcome or a feature of a file that is matched by id."""
+        specs: list[tuple[str, FeatureSpec | OutcomeSpec]] = [*self.features.items(), *self.outcomes.items()]
+        own = (None, self.main_file)
+        aside = {
+            name for name, spec in specs if spec.file not in own and not self.reading(str(spec.file)).key
+        }
+        return [name for name in (self.sales.opt_in, self.sales.opt_out) if name and name not in aside]
 
     def reading(self, file: str) -> FileSpec:
         return self.files.get(file) or FileSpec()

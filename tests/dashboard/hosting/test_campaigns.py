@@ -6,6 +6,7 @@ import re
 import polars as pl
 import pytest
 
+import sushi
 from sushi.cli.app import run
 from sushi.errors import SushiError
 from sushi.insights.audiences.contact import consent_named
@@ -55,8 +56,12 @@ def test_every_kind_of_list_keeps_the_rules_and_is_logged_with_its_arms(install,
         run(["audience", f"stored:{source.name}", "--out", str(tmp_path / "list.csv")])
     assert everyone["customer"].to_list() == offered["customer"].unique().sort().to_list() == EVEN[5:]
     assert pl.read_csv(tmp_path / "list.csv")["customer"].to_list() == EVEN[5:]
+    stored = sushi.load(f"stored:{source.name}").people()
+    assert sushi.customers(stored, Audience(), suppress=EVEN[5])["customer"].to_list() == EVEN[6:]
+    assert set(sushi.next_offers(stored).to_frame()["customer"]) <= set(EVEN[5:])
     with acting_as(owner):
-        by_command, of_offers, of_everyone = store.list_exports()
+        by_library, by_command, of_offers, of_everyone = store.list_exports()
+        assert by_library.what.endswith("(library)")
         assert (by_command.person, of_offers.person, of_offers.rows) == ("Command line", "Schedule", 165)
         assert of_offers.definition["removed"] == {"without consent": 60, "on a suppression list": 5}
         assert store.ids_of_export(of_everyone.id).equals(everyone)

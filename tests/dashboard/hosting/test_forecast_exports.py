@@ -44,4 +44,8 @@ def test_a_list_is_refused_to_viewers_follows_a_new_suppression_list_and_is_logg
             ranked, left_out = opportunities(
                 state.source_ref(), state.question(), rules_for(state.source_ref())
             )
-            assert left_out == 100 and ranked["value"].sum() == pytest.approx(after["value"].sum())
+            assert (
+                left_out
+                == 100 + (sources.load_dataset(state.source_ref().people()).details["consent"] == "no").sum()
+            )
+            assert ranked["value"].sum() == pytest.approx(after["value"].sum())

@@ -5,6 +5,7 @@ import pytest
 
 import sushi
 from sushi.errors import SushiError
+from sushi.inference.revisions import ColumnChanges, with_changes
 from sushi.insights.audiences.contact import ContactRules, consent_named
 from sushi.insights.audiences.definition import Audience
 from sushi.insights.audiences.lists import ListSettings, customer_list, table_list
@@ -95,3 +96,47 @@ def test_arms_are_even_and_a_hashed_list_logs_its_control_group():
 def test_an_address_is_not_advertised_to_when_one_of_its_owners_is_barred():
     data = people(["home@example.com", "home@example.com", "own@example.com"])
     assert listed(data, hashed_for="meta", suppress=["00001"]) == [sha("own@example.com")]
+
+
+def imported(**columns):
+    rows = ORDERS.select("order", "customer", "day", "buys").with_columns(**columns, price=pl.lit(2))
+    return rows.with_columns(buys=pl.Series(["tea", "jam"] * 5))
+
+
+NEWS = ORDERS["news"].str.to_lowercase()
+LEFT = NEWS.replace_strict({"subscribed": "no", "unsubscribed": "yes"})
+
+
+@pytest.mark.parametrize(
+    ("column", "cells", "allowed"),
+    [
+        ("Accepts Marketing", NEWS.replace({"subscribed": "yes", "unsubscribed": "no"}), ["bob", "ed"]),
+        ("email_marketing_consent", NEWS, ["bob", "ed"]),
+        ("Unsubscribed", LEFT, ["bob", "cy", "ed"]),
+        ("DoNotContact", LEFT.replace({"yes": "1", "no": "0"}), ["bob", "cy", "ed"]),
+        ("opted_out_at", LEFT.replace({"yes": "2026-03-20", "no": "NULL"}), ["cy", "ed"]),
+        ("Newsletter", NEWS.replace({"subscribed": "daily", "unsubscribed": "weekly"}), None),
+        ("Cookie consent", LEFT, None),
+    ],
+)
+def test_the_import_finds_who_said_no_and_every_list_leaves_them_out(column, cells, allowed):
+    data = sushi.load(imported(**{column: cells}))
+    everyone = ["ann", "bob", "cy", "di", "ed"]
+    assert listed(data) == (allowed or everyone)
+    assert any(note.startswith("Lists") and column in note for note in data.report.notes()) == bool(allowed)
+    offers = sushi.next_offers(data, min_count=1)
+    assert set(offers.to_frame()["customer"]) == set(offers.to_frame(everyone=True)["customer"]) & {
+        *listed(data)
+    }
+    assert listed(sushi.load(imported(**{column: cells}), roles={"opt_in": "", "opt_out": ""})) == everyone
+
+
+def test_consent_is_found_in_other_tables_and_a_refresh_cannot_lose_it():
+    known = pl.DataFrame({"customer": ["ann", "bob", "cy", "di", "ed"], "SMS opt-in": [1, 0, 0, 1, 1]})
+    known = known.with_columns(email_opt_in=pl.Series([0, 1, 1, 1, 0]))
+    gone = pl.DataFrame({"customer": ["bob", "ed"]})
+    data = sushi.load({"orders": imported(), "customers": known, "unsubscribed": gone})
+    assert listed(data) == ["cy", "di"]
+    assert any("--opt-in 'SMS opt-in'" in note for note in data.report.notes())
+    with pytest.raises(SushiError, match="says who may be contacted"):
+        with_changes(data.description, ColumnChanges("customers", (), {"email_opt_in": None}))

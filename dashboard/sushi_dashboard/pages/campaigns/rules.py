@@ -9,11 +9,12 @@ from dash import ALL, Input, State, ctx, html
 
 from sushi import wording
 from sushi.errors import SushiError
-from sushi.insights.audiences.contact import AGREEING, Consent, consent_columns, suppressed
+from sushi.insights.audiences.contact import Consent, consent_columns, roles_of, suppressed
 from sushi.insights.audiences.definition import Audience
 from sushi.insights.audiences.lists import ListSettings, customer_list
 from sushi.insights.campaigns.past import entries_in
 from sushi.sales.dataset import Dataset
+from sushi.sources.values.flags import AGREEING
 from sushi_dashboard.components.blocks import aria, button, card, notice
 from sushi_dashboard.components.lists import received, upload_button
 from sushi_dashboard.components.markup import Node
@@ -49,10 +50,12 @@ def form(state: CampaignState) -> list[Node]:
     if settings.consent and chosen:
         options.setdefault(chosen, settings.consent.column.name)
     offered: Any = [{"value": value, "label": label} for value, label in options.items()]
+    roles = roles_of(state.dataset())
+    own = wording.listed(f"“{column}”" for column in (roles.opt_in, roles.opt_out) if column)
     consent = dmc.Select(
         label="Consent",
-        description="Only those whose latest answer is this. A blank is no answer.",
-        placeholder="Not asked for",
+        description="Only those whose latest answer is this. It adds to what the import found.",
+        placeholder=f"As imported: {own}" if own else "Not asked for",
         data=offered,
         value=chosen,
         clearable=True,

@@ -61,7 +61,7 @@ def person(state: OfferState) -> tuple[Node, bool]:
 def _everyones(source: SourceRef, found: Offers | FromRules | str, k: int) -> pl.DataFrame:
     if isinstance(found, str):
         raise SushiError(found)
-    return (found if isinstance(found, Offers) else found.offers(source, k)).to_frame()
+    return (found if isinstance(found, Offers) else found.offers(source, k)).to_frame(everyone=True)
 
 
 def contents(

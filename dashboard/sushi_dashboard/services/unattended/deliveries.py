@@ -70,7 +70,7 @@ def _parcel(source: SourceRef, delivery: Delivery) -> _Parcel:
             listed = customer_list(data, [audience], settings, rules)
         else:
             progress.report("Scoring customers")
-            listed = table_list(data, sushi.scores(data).to_frame(), settings, rules)
+            listed = table_list(data, sushi.scores(data).to_frame(everyone=True), settings, rules)
     except NobodyToList:
         names = dict.fromkeys((data.people().ids.name, *delivery.columns), pl.String)
         return _Parcel(what, definition, None, pl.DataFrame(schema=names))

@@ -1,6 +1,8 @@
 """Whom no list may hold: those without consent, those on a suppression list, and those just contacted."""
 
-from collections.abc import Iterable
+import datetime as dt
+import pkgutil
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
@@ -18,12 +20,16 @@ from sushi.sales.dataset import Dataset
 from sushi.sales.lines import NO_DAY
 from sushi.sales.membership import membership_of, unpack
 from sushi.sales.sales import LINE, ORDER, Attribute
+from sushi.schema.description import Roles
+from sushi.sources.table import NO_VALUE
 from sushi.sources.text import as_text, is_among, tidy
-from sushi.sources.values.flags import YES
+from sushi.sources.values.flags import AGREEING, parse_flags
 
-AGREEING = (*YES, "subscribed", "opted in", "opt-in", "opt in", "granted", "given", "consented")
 MOST_ANSWERS = 20
-_DIGEST = r"^[0-9a-f]{64}$"
+_DIGEST, _DAY = r"^[0-9a-f]{64}$", r"\d[-./]\d\d?[-./]\d|\d [A-Za-z]{3}|[A-Za-z]{3} \d"
+
+Reading = Callable[[pl.Series], pl.Series]
+"""From answers as text to whether each allows contact; null where it is no answer."""
 
 
 class Consent(Frozen):
@@ -57,16 +63,39 @@ class ContactRules:
         )
 
     def barred(self, data: Dataset) -> dict[str, Flags]:
-        """Per rule in force, in words, the transactions that it bars."""
-        barred = {}
-        if self.consent:
-            barred["without consent"] = ~_consenting(data, self.consent)
+        """Per rule in force, in words, the transactions that it bars. The data's own always are."""
+        barred, roles = {}, roles_of(data)
+        agreed = [_latest(data, _of_role(data, roles.opt_in), _opting_in)[0]] if roles.opt_in else []
+        if consent := self.consent:
+            agreed.append(_latest(data, consent.column, lambda cells: is_among(cells, consent.yes))[0])
+        if agreed:
+            barred["without consent"] = ~np.logical_and.reduce(agreed)
+        if roles.opt_out:
+            barred["who opted out"] = _latest(data, _of_role(data, roles.opt_out), _not_opting_out)[1]
         if self.suppressed is not None:
             barred["on a suppression list"] = suppressed(data, self.suppressed)
         if self.resting is not None:
             reason = f"in another campaign within {wording.counted(self.rest_days, 'day')}"
             barred[reason] = people_of(data).is_in(self.resting.implode()).to_numpy()
         return barred
+
+    def are_any(self, data: Dataset) -> bool:
+        roles, has_lists = roles_of(data), self.suppressed is not None or self.resting is not None
+        return bool(roles.opt_in or roles.opt_out or self.consent or has_lists)
+
+
+def roles_of(data: Dataset) -> Roles:
+    return data.description.sales if data.description else Roles()
+
+
+def barred_ids(data: Dataset) -> pl.Series:
+    """Those whom a result that is a list of people leaves out."""
+    barred = rules_named(data).barred(data).values()
+    return data.ids.filter(np.logical_or.reduce([np.zeros(len(data), np.bool_), *barred]))
+
+
+def without_ids(rows: pl.DataFrame, ids: pl.Series | None) -> pl.DataFrame:
+    return rows if ids is None else rows.filter(~pl.first().is_in(ids.implode()))
 
 
 def people_of(data: Dataset) -> pl.Series:
@@ -95,10 +124,21 @@ def consent_named(data: Dataset, typed: str) -> Consent:
     return consent
 
 
-def rules_named(data: Dataset, consent: str | None, suppress: Iterable[str] | None) -> ContactRules:
+def rules_named(
+    data: Dataset,
+    consent: str | None = None,
+    suppress: Iterable[str] | None = None,
+    day: dt.date | None = None,
+) -> ContactRules:
+    """They add to a stored data set's own rules for a list that goes out on a `day`, and never lift them."""
     entries = None if suppress is None else [suppress] if isinstance(suppress, str) else list(suppress)
     listed = None if entries is None else as_text(pl.Series(entries, strict=False))
-    return ContactRules(consent_named(data, consent) if consent else None, listed)
+    rules = ContactRules(consent_named(data, consent) if consent else None, listed)
+    if data.stored_as is None:
+        return rules
+    # The store is the dashboard's, which comes in the same package.
+    own = pkgutil.resolve_name("sushi_dashboard.services.campaigns:rules_of_stored")(data.stored_as, day)
+    return own.tightened(rules)
 
 
 def suppressed(data: Dataset, entries: pl.Series) -> Flags:
@@ -126,40 +166,55 @@ def suppressed(data: Dataset, entries: pl.Series) -> Flags:
     return barred
 
 
-def _consenting(data: Dataset, consent: Consent) -> Flags:
-    """Someone who said both on the same day, or on lines without a date, has not agreed."""
+def _of_role(data: Dataset, column: str) -> Column:
+    """Its detail has a longer name where an outcome has taken its own."""
+    return Column(kept if (kept := f"{column} (column)") in data.details.columns else column)
+
+
+def _opting_in(cells: pl.Series) -> pl.Series:
+    """The day on which someone agreed is a yes."""
+    agrees = is_among(cells, AGREEING) | parse_flags(cells).fill_null(False) | cells.str.contains(_DAY)
+    return agrees & ~cells.str.contains(NO_VALUE)
+
+
+def _not_opting_out(cells: pl.Series) -> pl.Series:
+    is_no = is_among(cells, ("subscribed", "opted in")) | ~parse_flags(cells).fill_null(True)
+    return is_no.set(cells.str.contains(NO_VALUE).fill_null(True), None)
+
+
+def _latest(data: Dataset, asked: Column, allows: Reading) -> tuple[Flags, Flags]:
+    """Whose latest answer allows contact, and whose does not. Someone who said both on the same day, or on
+    lines without a date, has refused."""
+
+    def said(cells: pl.Series) -> tuple[Flags, Flags]:
+        answers = allows(_as_answers(cells))
+        return answers.fill_null(False).to_numpy(), (~answers).fill_null(False).to_numpy()
+
     try:
-        column = values.current(consent.column, list(_answers(data)), "column of consent")
+        column = values.current(asked, list(_answers(data)), "column of consent")
     except SushiError:
         raise SushiError(
-            f"The contact rules ask for consent in “{consent.column.name}”, which the data no longer has. "
+            f"The contact rules ask for consent in “{asked.name}”, which the data no longer has. "
             "No list can leave until that column is back, or the rule is changed."
         ) from None
     catalog = data.catalog
     if column.name in data.details.columns:
-        agrees = _agreeing(data.details[column.name], consent)[0]
+        agrees, refuses = said(data.details[column.name])
         if (attribute := _of_lines(data, column.name)) is None:
-            return agrees
-        yes, no = (_per_line(data, attribute, said) for said in _agreeing(attribute.column.values, consent))
+            return agrees, refuses
+        yes, no = (_per_line(data, attribute, cells) for cells in said(attribute.column.values))
     else:
         position = [f.favourites_of or f.name for f in catalog.features].index(column.name)
-        items = [
-            np.flatnonzero((catalog.feature == position) & s).tolist()
-            for s in _agreeing(catalog.values, consent)
-        ]
+        items = [np.flatnonzero((catalog.feature == position) & s).tolist() for s in said(catalog.values)]
         who = membership_of(data.by() if data.sales else data)
-        agrees = unpack(who.any_itemset(zip(items[0])) & ~who.any_itemset(zip(items[1])), len(data))
+        agrees, refuses = (unpack(who.any_itemset(zip(some)), len(data)) for some in items)
+        agrees = agrees & ~refuses
         if data.sales is None:
-            return agrees
-        yes, no = (lines_with(data.sales, said, slice(None)) for said in items)
+            return agrees, refuses
+        yes, no = (lines_with(data.sales, some, slice(None)) for some in items)
     last_yes, last_no = _last_day(data, yes), _last_day(data, no)
-    return np.where(np.maximum(last_yes, last_no) < NO_DAY, agrees, last_yes > last_no)
-
-
-def _agreeing(cells: pl.Series, consent: Consent) -> tuple[Flags, Flags]:
-    """Which cells say yes, and which say something else."""
-    agrees = is_among(_as_answers(cells), consent.yes)
-    return agrees.fill_null(False).to_numpy(), (~agrees).fill_null(False).to_numpy()
+    is_silent = np.maximum(last_yes, last_no) < NO_DAY
+    return np.where(is_silent, agrees, last_yes > last_no), np.where(is_silent, refuses, last_no >= last_yes)
 
 
 def _as_answers(cells: pl.Series) -> pl.Series:

@@ -1,9 +1,10 @@
 """The list that is sent out: members with their own ids, the contact rules, arms, and nobody twice."""
 
+import pkgutil
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
@@ -224,7 +225,8 @@ def customers(
     consent: str | None = None,
     suppress: Iterable[str] | None = None,
 ) -> pl.DataFrame:
-    """The members of the audiences, each under the first that they are in.
+    """The members of the audiences, each under the first that they are in, less those whom the
+    contact rules bar.
 
     Args:
         columns: What to list beside the ids.
@@ -234,7 +236,7 @@ def customers(
         hashed_for: List only hashed e-mail addresses, as this platform takes them.
         email_column: Where those are, if there are several columns of them.
         part: Of several audiences, list only what the one at this position keeps.
-        consent: A column that must say yes, or "COLUMN=VALUE".
+        consent: A further column that must say yes, or "COLUMN=VALUE".
         suppress: Ids or e-mail addresses to leave out.
     """
     settings = ListSettings(
@@ -246,7 +248,18 @@ def customers(
         email_column=email_column,
         part=part,
     )
-    return customer_list(data, audiences, settings, rules_named(data, consent, suppress)).to_frame()
+    listed = customer_list(data, audiences, settings, rules_named(data, consent, suppress))
+    what = ", ".join(distinct_titles(listed.data, audiences))
+    return logged(listed, f"{what} (library)", {"audiences": [a.model_dump() for a in audiences]}).to_frame()
+
+
+def logged(listed: CustomerList, what: str, definition: dict[str, Any]) -> CustomerList:
+    """A list from stored:NAME goes into the export log."""
+    if stored := listed.data.stored_as:
+        pkgutil.resolve_name("sushi_dashboard.services.campaigns:log_of_stored")(
+            stored, listed, what, definition
+        )
+    return listed
 
 
 def _finished(

@@ -83,5 +83,5 @@ def plan_campaign(
     """
     plan = Plan(name=name or audience.name, start=start or dt.date.today(), days=days, cost=cost, seed=seed)
     return draw_campaign(
-        data, audience, plan, control, tuple(treatments), rules_named(data, consent, suppress)
+        data, audience, plan, control, tuple(treatments), rules_named(data, consent, suppress, plan.start)
     )

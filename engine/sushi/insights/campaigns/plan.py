@@ -22,6 +22,7 @@ from sushi.insights.audiences.lists import (
     TARGET,
     ListSettings,
     customer_list,
+    logged,
 )
 from sushi.sales.dataset import Dataset
 
@@ -146,6 +147,7 @@ def draw_campaign(
             f"With only {listed.size}, nobody was drawn for “{empty[0]}”. Widen the audience, "
             "or give that arm a larger share."
         )
+    logged(listed, f"Campaign “{plan.name}” (library)", {"audiences": [audience.model_dump()]})
     period = people.scope.period and people.scope.period.name
     drawn = {"control": CONTROL if control else None, "seed": seed, "removed": listed.removed}
     return Campaign.of(plan.changed(audience=audience, period=period, **drawn), ids, arms)

@@ -10,6 +10,7 @@ import polars as pl
 from sushi import progress
 from sushi.compiled.arrays import Flags, Positions
 from sushi.errors import SushiError
+from sushi.insights.audiences.contact import barred_ids
 from sushi.insights.audiences.naming import find_named
 from sushi.insights.forecasts.because import entries_of, rules_behind
 from sushi.insights.forecasts.candidates import NOTHING, NewGoods, Source, UsualGoods
@@ -71,7 +72,7 @@ def offers(
     goods = _goods(data, level)
     try:
         if has_offer_history(data) and goods.feature == _products(data).feature:
-            return _forecast(
+            found = _forecast(
                 data,
                 goods,
                 ruled_out,
@@ -80,6 +81,7 @@ def offers(
                 again,
                 min_count,
             )
+            return replace(found, barred=barred_ids(data.by("customer")))
         if again or days is not None:
             raise SushiError(
                 f"To look ahead, offers need to know who bought which product on which day, and {data.name} "

@@ -8,6 +8,7 @@ import polars as pl
 
 from sushi import wording
 from sushi.compiled.arrays import Flags
+from sushi.insights.audiences.contact import without_ids
 from sushi.insights.forecasts.candidates import NOTHING
 from sushi.insights.forecasts.ranking import OfferTest
 from sushi.sales.lines import day_in_words
@@ -32,6 +33,7 @@ class Offers:
     currency: str | None
     discontinued: int
     """How many goods are not offered since they have stopped selling."""
+    barred: pl.Series | None = None
 
     def take(self, rows: np.ndarray | slice) -> pl.DataFrame:
         chosen = self.chosen[rows]
@@ -57,9 +59,9 @@ class Offers:
     def batches(self) -> Iterator[pl.DataFrame]:
         return (self.take(slice(start, start + BATCH)) for start in range(0, max(len(self), 1), BATCH))
 
-    def to_frame(self) -> pl.DataFrame:
-        """One row per offer, by customer and best first."""
-        return self.take(slice(None))
+    def to_frame(self, everyone: bool = False) -> pl.DataFrame:
+        """One row per offer, best first, to those whom the contact rules allow or to `everyone`."""
+        return without_ids(self.take(slice(None)), None if everyone else self.barred)
 
     def opportunities(self, reachable: Flags | None = None) -> pl.DataFrame:
         """One row per good: `customers` × `take_up` × `each` is its `value`, by which they are ranked.

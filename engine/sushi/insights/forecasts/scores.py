@@ -9,6 +9,7 @@ import polars as pl
 
 from sushi import wording
 from sushi.errors import SushiError
+from sushi.insights.audiences.contact import barred_ids, without_ids
 from sushi.insights.forecasts.backtest import Backtest, Depth
 from sushi.insights.forecasts.buying import forecast_buying
 from sushi.insights.forecasts.history import checked_days, has_history, longest_ahead, span_of
@@ -69,6 +70,7 @@ class Scores:
     currency: str | None = None
     left_out: tuple[str, ...] = ()
     """The columns taken as known only after the outcome."""
+    barred: pl.Series | None = None
 
     @property
     def title(self) -> str:
@@ -88,9 +90,9 @@ class Scores:
         rows = self.ranked()
         return (self.take(rows[start : start + BATCH]) for start in range(0, max(len(rows), 1), BATCH))
 
-    def to_frame(self) -> pl.DataFrame:
-        """One row per customer, the likeliest first."""
-        return self.take(self.ranked())
+    def to_frame(self, everyone: bool = False) -> pl.DataFrame:
+        """One row per customer whom the contact rules allow, or for `everyone`; the likeliest first."""
+        return without_ids(self.take(self.ranked()), None if everyone else self.barred)
 
     def depth(self, cost: float, worth: float) -> Depth:
         """How many of the likeliest to contact, given what a contact costs and a response brings."""
@@ -178,7 +180,16 @@ def scores(
     data = data.people()
     target = _target(data, outcome or data.outcomes[0])
     figures, reasons, backtest, left_out = forecast_outcome(data, target, set(afterwards), set(beforehand))
-    return Scores(data.ids, data.unit, figures, reasons, backtest, target.name, left_out=left_out)
+    return Scores(
+        data.ids,
+        data.unit,
+        figures,
+        reasons,
+        backtest,
+        target.name,
+        left_out=left_out,
+        barred=barred_ids(data),
+    )
 
 
 def _of_buying(data: Dataset, days: int) -> Scores:
@@ -191,7 +202,9 @@ def _of_buying(data: Dataset, days: int) -> Scores:
     assert data.sales is not None
     span, people = span_of(data), data.by("customer")
     found = forecast_buying(data.sales, span, days, people.keys)
-    return Scores(people.ids, "customer", *found, None, days, span.last, data.sales.currency)
+    return Scores(
+        people.ids, "customer", *found, None, days, span.last, data.sales.currency, barred=barred_ids(people)
+    )
 
 
 def _target(data: Dataset, name: str) -> Target:

@@ -12,6 +12,7 @@ from sushi.compiled.arrays import Flags, Positions
 from sushi.compiled.jit import helper, kernel
 from sushi.compiled.ragged import Ragged, row
 from sushi.errors import SushiError
+from sushi.insights.audiences.contact import barred_ids, without_ids
 from sushi.insights.rules.goods import Goods, goods_for
 from sushi.insights.rules.offer_rules import OfferRules, learn_offer_rules
 from sushi.sales.dataset import Dataset
@@ -56,8 +57,9 @@ class RuleOffers:
                 frame = frame.with_columns(buyers.gather(rows[owners]))
             yield frame.with_columns(rank=places + 1).hstack(reasons[chosen[owners, places]])
 
-    def to_frame(self) -> pl.DataFrame:
-        return pl.concat(self.batches())
+    def to_frame(self, everyone: bool = False) -> pl.DataFrame:
+        """The offers to those whom the contact rules allow, or to `everyone`."""
+        return without_ids(pl.concat(self.batches()), None if everyone else barred_ids(self.data))
 
     def totals(self) -> pl.DataFrame:
         """One row per offer: to how many it is made, to how many by a rule, and its commonest reason."""

@@ -51,6 +51,7 @@ def columns_of(description: Description, file: str) -> list[str]:
     asked += [(outcome.file, [outcome.column]) for outcome in description.outcomes.values()]
     asked += [(test.file, [test.column]) for test in description.filters]
     asked.append((main, [description.date, *description.keep, *description.sales.columns]))
+    asked.append((main, [*description.consent_columns]))
     asked.append((file, list(matched_columns(description, file))))
     columns = [column for owner, columns in asked if (owner or main) == file for column in columns]
     has_own_ids = all(f.id for f in description.features.values() if f.file == file)

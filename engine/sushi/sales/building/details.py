@@ -41,7 +41,9 @@ def details_of(records: Records) -> tuple[dict[str, Detail], dict[str, tuple[str
         add(name, _outcome(records, outcome), [outcome.column])
     if date := description.date:
         add(date, _attribute(records, LINE, table.dates(date).ranked()), [date])
-    for column in description.keep:
+    answered = {name for name, spec in description.outcomes.items() if name == spec.column and not spec.yes}
+    consent = (column for column in description.consent_columns if column not in answered)
+    for column in dict.fromkeys([*description.keep, *consent]):
         if table.find(column) != id_name and column != description.date:
             add(column, _attribute(records, LINE, table.text(column).ranked()), [column])
     return details, origins

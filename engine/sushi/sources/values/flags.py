@@ -6,6 +6,10 @@ YES: tuple[str, ...] = ("1", "yes", "y", "true", "t", "x", "✓", "✔", "ja", "
 YES += ("sì", "sim", "tak", "evet", "ano", "да", "是", "はい", "verdadero", "verdadeiro", "vero", "waar")
 NO: tuple[str, ...] = ("0", "no", "n", "false", "f", "nein", "non", "falsch", "faux")
 NO += ("não", "nao", "nee", "nej", "nie", "hayır", "ne", "нет", "否", "いいえ", "falso", "onwaar")
+AGREEING = (*YES, "subscribed", "opted in", "opt-in", "opt in", "granted", "given", "consented")
+AGREEING += ("opted_in", "opt_in", "accepted", "agreed", "allowed")
+DECLINING = (*NO, "unsubscribed", "not subscribed", "not_subscribed", "opted out", "opt-out", "opt out")
+DECLINING += ("opted_out", "opt_out", "declined", "denied", "withdrawn", "revoked", "pending", "cleaned")
 
 
 def parse_flags(text: pl.Series) -> pl.Series:
