@@ -24,7 +24,7 @@ ALPHA = 0.05
 Z_95 = 1.959963984540054
 CLOSE = 1.25
 """Two figures whose ratio is surely below this are about the same."""
-TAIL_VALUES, TAIL_STRETCH = 8, 20
+TAIL_VALUES, TAIL_STRETCH = 8, 28
 """See `_upper_end`. Set by simulation, as the least that covers on 15 to 500 lognormal and real amounts."""
 
 
@@ -242,7 +242,7 @@ def _upper_end(ordered: Floats) -> float:
     above, below = ordered[-1] - np.median(ordered), np.median(ordered) - ordered[0]
     if above <= below:
         return plain
-    lean = ((above - below) / (above + below)) ** 2
+    lean = (above - below) / (above + below)
     spread = ordered[-1] - ordered[-max(2, min(n // 2, TAIL_VALUES))]
     padded = np.append(ordered, ordered[-1] + lean * spread * TAIL_STRETCH / math.sqrt(n + 5))
     centred = padded - padded.mean()

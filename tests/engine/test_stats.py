@@ -1,4 +1,5 @@
 import numpy as np
+import polars as pl
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -59,6 +60,15 @@ def test_the_interval_of_a_mean_covers_on_spend(kind, n):
     assert np.mean((low <= mean) & (mean <= high)) >= 0.93
     # Any interval covers if it is wide enough.
     assert np.median(high - low) <= 3 * 2 * stats.Z_95 * np.concatenate(samples).std() / np.sqrt(n)
+
+
+def test_the_interval_of_a_mean_covers_where_a_few_wholesalers_buy(shared):
+    lines = pl.read_csv(shared / "online-retail" / "online_retail.csv.gz", infer_schema=False)
+    amount = (pl.col("Quantity").cast(float) * pl.col("UnitPrice").cast(float)).sum()
+    spend = lines.drop_nulls("CustomerID").group_by("CustomerID").agg(amount)["Quantity"].sort().to_numpy()
+    for n in 15, 50, 150, 400:
+        low, high = np.array([*map(stats.mean_interval, np.random.default_rng(4).choice(spend, (1000, n)))]).T
+        assert np.mean((low <= spend.mean()) & (spend.mean() <= high)) >= 0.93
 
 
 @pytest.mark.parametrize(("n", "m", "factor"), [(30, 30, 1.5), (450, 50, 1), (450, 50, 1.5), (20, 2000, 1)])
