@@ -208,6 +208,11 @@ STATUS = Hint(
     r"|(?:transaction|document|event) type$|estado (?:del? )?(?:pedido|pago)",
     unless=r"marital|employ|member|customer|account|loyal|stock|product|famil|resid|home",
 )
+TRAIT = Hint(
+    rf"{_CARRIAGE}|channel|kanal|canal|source|method|mode\b|payment|tender|device|segment|customer|member"
+    r"|tier|currency|language|priority|coupon|promo|brand|size|colou?r|market|consent|news|subscri"
+)
+"""Of what is surely no status."""
 DELIVERY = Hint(rf"{_CARRIAGE}|fulfil|courier|liefer")
 UNDONE = Hint(
     r"(cancel|return(?!ing)|refund|void|storn|retour|annul|devol)", unless=r"amount|reason|polic|able"

@@ -10,7 +10,10 @@ from sushi.inference.columns import Column
 from sushi.inference.plan import Plan, quoted
 from sushi.inference.platforms import Export, Settled
 from sushi.inference.sampling import Sample
+from sushi.inference.screening import ENOUGH_ROWS
+from sushi.sources.coded import combine
 from sushi.sources.values.flags import YES, parse_flags
+from sushi.wording import listed
 
 Meaning = Literal["paid", "cancelled", "unpaid", "refunded"]
 
@@ -84,6 +87,8 @@ def find_status(plan: Plan, sample: Sample, free: list[Column], settled: Settled
     status = settled.column("status") if "status" in settled else next(iter(able), None)
     if status:
         _describe_status(plan, sample, status, settled)
+    elif "status" not in settled and not settled.export.name:
+        _ask_for_status(plan, free)
     spent = [status] if status else []
     for test in settled.export.filters:
         for column in sample.present([test["column"]]):
@@ -95,14 +100,14 @@ def find_status(plan: Plan, sample: Sample, free: list[Column], settled: Settled
         if dropped := _no_sales(plan, sample, column, settled.export):
             _filter(plan, column, "returned or cancelled", f"is {quoted(dropped, 'or')}", drop=dropped)
         spent.append(column)
-    listed = [column for column in free if column.file != plan.main and only_says_yes(column)]
-    for column in (c for c in listed if names.UNDONE(c.name) and not status and "status" not in settled):
+    marks = [column for column in free if column.file != plan.main and only_says_yes(column)]
+    for column in (c for c in marks if names.UNDONE(c.name) and not status and "status" not in settled):
         text = (
             f"{column.file} marks orders as “{column.name}”, but not what was paid back. They count in full."
         )
         leaving = {"status": column.ref, "unpaid": list(column.values)}
         plan.ask(text, {"Count them": {"status": ""}, "Leave them out": leaving})
-    return spent + leave_out_undone(plan, [column for column in free if column not in (*spent, *listed)])
+    return spent + leave_out_undone(plan, [column for column in free if column not in (*spent, *marks)])
 
 
 def only_says_yes(column: Column) -> bool:
@@ -148,6 +153,27 @@ def is_status(column: Column) -> bool:
     bare = (meaning for meaning, value in zip(meanings, column.values, strict=True) if " " not in value)
     is_marked = column.distinct <= 6 and "cancelled" in bare and not names.GOODS(column.name)
     return names.STATUS(column.name) or bool(is_telling) or is_marked
+
+
+def _ask_for_status(plan: Plan, free: list[Column]) -> None:
+    """In words that are not known, a status shows only by its shape: one for each order, and mostly one."""
+    order, others = plan.roles.get("order"), (names.PLACE, names.STORE, names.STAFF, names.GOODS, names.TRAIT)
+
+    def may_be(column: Column) -> bool:
+        if column.kind != "category" or not 2 <= column.distinct <= 8 or column.filled < ENOUGH_ROWS:
+            return False
+        if order and len(combine([order.codes + 1, column.codes + 1])[1]) > 1.02 * (order.distinct + 1):
+            return False
+        if {meaning_of(value) for value in column.values} - {"paid", None}:
+            return True
+        is_named = names.PERSONAL(column.name) or any(hint(column.name) for hint in others)
+        return not is_named and column.counts.max() >= 0.7 * column.filled
+
+    if able := [column for column in free if column.file == plan.main and may_be(column)][:4]:
+        held = listed((f"“{column.name}” ({quoted(column.values.sort())})" for column in able), "or")
+        answers = {f"“{column.name}” does": {"status": column.ref} for column in able}
+        text = f"Does {held} say whether an order was paid? All rows count as sales."
+        plan.ask(text, {"No": {"status": ""}, **answers})
 
 
 def _describe_status(plan: Plan, sample: Sample, status: Column, settled: Settled) -> None:
