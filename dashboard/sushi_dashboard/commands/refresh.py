@@ -12,7 +12,6 @@ from sushi_dashboard.commands.importing import Name
 
 def command(
     name: Name,
-    whole: Annotated[bool, Option("--all", help="Read every row, not only what has changed.")] = False,
     accept: Annotated[bool, Option("--accept", help="Take the data even if it looks wrong.")] = False,
     run: Annotated[str | None, Option(hidden=True)] = None,
 ) -> None:
@@ -24,7 +23,7 @@ def command(
 
     if run is None:
         with operating.acting_on(name) as dataset:
-            said = refresh(dataset, runs.begin(dataset.id), PAGES, whole, accept)
+            said = refresh(dataset, runs.begin(dataset.id), PAGES, accept)
             saved = store.get_dataset(dataset.id)
         show_lines(f"“{saved.name}” is at version {saved.number}: {saved.size}.", said)
         return
@@ -32,7 +31,7 @@ def command(
     logs.start_logging()
     try:
         with operating.acting_on(name, runs.starter_of(run)) as dataset:
-            refresh(dataset, run, PAGES, whole, accept)
+            refresh(dataset, run, PAGES, accept)
     except Exception as error:
         if not isinstance(error, SushiError):
             logs.log.exception("A refresh failed")

@@ -93,7 +93,11 @@ def test_a_refresh_reads_what_has_changed_and_equals_reading_all(database, copy)
     second, whole = copy(database, first), copy(database)
     assert frames(second) == frames(whole) and second.rows < whole.rows / 2
     execute(database, "DELETE FROM order_lines WHERE order_id = 1004")
-    assert frames(copy(database, second)) == frames(copy(database))
+    execute(database, "UPDATE order_lines SET quantity = quantity + 1 WHERE order_id = 1007")
+    execute(database, "UPDATE order_lines SET updated_at = NULL WHERE order_id = 1008")
+    third = copy(database, second)
+    assert frames(third) == frames(copy(database)) != frames(second) and third.rows < whole.rows / 2
+    assert frames(copy(database, third)) == frames(third)
 
     lines = {"query": "SELECT order_id, quantity FROM order_lines", "changed": "order_id"}
     before = copy(database, **lines)

@@ -145,7 +145,7 @@ def test_a_month_arrives_by_itself(install, shared, new_database, new_bucket, tm
 
             assert ended(source, 2) == ["done", "failed"], "it is tried again"
             both_show(lines)
-            assert len(june) < runs.list_runs(source.id)[0].rows < 1.2 * len(june)
+            assert len(june) <= runs.list_runs(source.id)[0].rows < 1.2 * len(june)
             in_france = lines.filter(is_purchase, pl.col("Country") == "France", who.is_not_null())
             members = sorted(int(row[0]) for row in execute(shop, "SELECT * FROM sushi_french"))
             assert members == sorted(in_france["CustomerID"].unique())

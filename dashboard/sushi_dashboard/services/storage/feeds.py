@@ -33,14 +33,14 @@ def begin_feed(connection: str, selection: Selection) -> Draft:
     return set_feed(create_draft().id, Feed(connection=connection, selection=selection).model_dump())
 
 
-def pull(draft: Draft, address: str | None = None, whole: bool = False, is_typed: bool = False) -> Pulled:
+def pull(draft: Draft, address: str | None = None, is_typed: bool = False) -> Pulled:
     """Read the draft's database into storage. It needs no current person: ask `allowed` first.
 
     A query that `is_typed` comes from somebody other than the operator.
     """
     feed, paths = Feed(**draft.feed or {}), dict[str, str]()
     held = {file.path for file in draft.files}
-    earlier = {name: files.fetch(path) for name, path in feed.copies.items() if path in held and not whole}
+    earlier = {name: files.fetch(path) for name, path in feed.copies.items() if path in held}
     with writing_for(draft):
         with connections.opened(address or connections.address_of(feed.connection)) as snapshot:
             if is_typed and feed.selection.query and snapshot.reaches_files():

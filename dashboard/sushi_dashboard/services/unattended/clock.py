@@ -50,10 +50,9 @@ def claim_due() -> tuple[str, str] | None:
     return None
 
 
-def start_now(dataset_id: str, whole: bool = False, accepts: bool = False) -> None:
+def start_now(dataset_id: str, accepts: bool = False) -> None:
     """For the current person, who need not wait for it."""
-    options = ["--all"] * whole + ["--accept"] * accepts
-    arguments = [dataset_id, runs.begin(dataset_id), *options]
+    arguments = [dataset_id, runs.begin(dataset_id), *["--accept"] * accepts]
     threading.Thread(target=_supervise, args=arguments, name="refresh", daemon=True).start()
 
 

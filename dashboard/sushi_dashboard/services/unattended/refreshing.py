@@ -41,13 +41,11 @@ class _LooksWrong(SushiError):
     pass
 
 
-def refresh(
-    dataset: StoredDataset, run_id: str, pages: Pages, whole: bool = False, accepts: bool = False
-) -> str:
-    """Says what was done. `whole` reads every row again, and `accepts` takes data that looks wrong."""
+def refresh(dataset: StoredDataset, run_id: str, pages: Pages, accepts: bool = False) -> str:
+    """Says what was done. `accepts` takes data that looks wrong."""
     try:
         with _alive(run_id):
-            said = " ".join(_run(dataset, run_id, pages, whole, accepts))
+            said = " ".join(_run(dataset, run_id, pages, accepts))
     except SushiError as refusal:
         outcome = runs.HELD if isinstance(refusal, _LooksWrong) else runs.FAILED
         runs.end(run_id, outcome, str(refusal))
@@ -63,13 +61,13 @@ def refresh(
     return said
 
 
-def _run(dataset: StoredDataset, run_id: str, pages: Pages, whole: bool, accepts: bool) -> list[str]:
+def _run(dataset: StoredDataset, run_id: str, pages: Pages, accepts: bool) -> list[str]:
     schedule, source, said = get_schedule(dataset.id), get_source(dataset.id), []
     with ExitStack() as stack:
         built = None
         if dataset.feed:
             draft = stack.enter_context(drafting(dataset.id))
-            built, rows = _read(draft, run_id, whole, accepts)
+            built, rows = _read(draft, run_id, accepts)
             source = replace(source, version=run_id, parts=built.staged.parts)
             said.append(f"Read {rows:,} rows.")
         deliver = stack.enter_context(deliveries_ready(source, schedule.deliveries))
@@ -105,11 +103,11 @@ def _run(dataset: StoredDataset, run_id: str, pages: Pages, whole: bool, accepts
     return said
 
 
-def _read(draft: Draft, run_id: str, whole: bool, accepts: bool) -> tuple[Built, int]:
+def _read(draft: Draft, run_id: str, accepts: bool) -> tuple[Built, int]:
     # After the draft began: if it is a later version, the save is refused.
     stored, feed = get_dataset(draft.dataset), feeds.Feed(**draft.feed or {})
     connections.allowed(feed.connection, draft.dataset)
-    pulled = feeds.pull(draft, whole=whole)
+    pulled = feeds.pull(draft)
     built = build(feeds.attach(draft, pulled), from_toml(stored.description))
     with writing() as connection:
         runs.note(connection, run_id, rows=pulled.copied.rows, totals=built.staged.totals.model_dump())

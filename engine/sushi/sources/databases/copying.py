@@ -1,6 +1,6 @@
 """Which tables to read, how their keys join them, and copying them: whole, or only what has changed."""
 
-import datetime as dt
+import json
 import re
 import tempfile
 from collections.abc import Callable, Mapping
@@ -21,7 +21,11 @@ from sushi.wording import listed
 QUERY = "query"
 """The name of a query's table."""
 _FEW_TABLES = 8
+_SUMS, _MOST_SLICES, _PLAIN = "sushi_checksums", 200_000, re.compile(r"[0-9-]*")
 _OF_SALES = re.compile(r"(?i)quantity|qty|amount|price|total|sales|revenue")
+
+Checksums = dict[str, list[int]]
+"""For each slice of a table, its number of rows and the sum of their checksums."""
 
 
 class Selection(Frozen):
@@ -65,9 +69,11 @@ def copy_tables(
         raise SushiError(f"There is no column “{selection.changed}” in {listed(tables)}.")
     for name, table in tables.items():
         with temporary_room(f"read {name}"), tempfile.TemporaryDirectory(prefix="sushi-") as folder:
-            frame, read = _updated(snapshot, table, told[name], (earlier or {}).get(name), Path(folder))
+            frame, read, sums = _updated(snapshot, table, told[name], (earlier or {}).get(name), Path(folder))
             blank = (column for column, kind in frame.collect_schema().items() if kind == pl.Null)
-            frame.cast(dict.fromkeys(blank, pl.String)).sink_parquet(files[name], compression="lz4")
+            frame.cast(dict.fromkeys(blank, pl.String)).sink_parquet(
+                files[name], compression="lz4", metadata={_SUMS: json.dumps(sums)}
+            )
             rows += read
     if not selection.query:
         selection = selection.model_copy(update={"tables": tuple(tables)})
@@ -120,49 +126,61 @@ def _chosen(snapshot: Snapshot, selection: Selection) -> dict[str, TableFacts]:
 def _change_column(snapshot: Snapshot, table: TableFacts, named: str | None) -> str | None:
     if not named:
         return table.changed
-    columns = table.columns or snapshot.run(f"SELECT * FROM {table.sql} WHERE 1 = 0").keys()
-    return find_column(named, list(columns)) or table.changed
+    return find_column(named, _columns(snapshot, table)) or table.changed
 
 
 def _updated(
     snapshot: Snapshot, table: TableFacts, column: str | None, earlier: Path | None, folder: Path
-) -> tuple[pl.LazyFrame, int]:
-    """The table as it is now, and how many rows had to be read for that.
+) -> tuple[pl.LazyFrame, int, Checksums]:
+    """The table as it is now, how many rows had to be read for that, and what to compare it with next time.
 
-    The earlier rows before a mark are kept, and the others read again. If that does not add up to the
-    table's own count, rows were deleted or slipped in behind the mark, and all of it is read.
+    The column only cuts the table into slices. The database adds up each one's rows, and those whose sum
+    has changed are read again. So an edit or a deletion is seen even if it does not move the column.
     """
     query = f"SELECT {', '.join(map(snapshot.quoted, table.columns)) or '*'} FROM {table.sql}"
-    old, read = pl.scan_parquet(earlier, glob=False) if earlier else None, 0
-    if old is not None and column and (mark := _mark(old, column)) is not None:
-        literal = mark if isinstance(mark, int) else f"'{mark}'"
-        name = snapshot.quoted(column)
-        new, read = _read(
-            snapshot, table.name, f"{query} WHERE {name} >= {literal} OR {name} IS NULL", folder
-        )
-        if new.collect_schema().names() == old.collect_schema().names():
-            kept = old.filter(pl.col(column) < mark)
-            if read and (key := [part for part in table.key if part in table.columns]):
-                texts = [pl.col(part).cast(pl.String) for part in key]
-                kept = kept.join(new, on=texts, how="anti", maintain_order="left")
-            total = snapshot.run(f"SELECT count(*) FROM {table.sql}").scalar()
-            if kept.select(pl.len()).collect().item() + read == total:
-                return pl.concat([kept, new], how="vertical_relaxed"), read
+    sums, read = {}, 0
+    if earlier and column and (before := json.loads(pl.read_parquet_metadata(earlier).get(_SUMS, "{}"))):
+        old = pl.scan_parquet(earlier, glob=False)
+        theirs, ours = _slices(snapshot, column, old.collect_schema().get(column))
+        sums = _checksums(snapshot, table, theirs)
+        same = [name for name, figures in sums.items() if before.get(name) == figures]
+        kept, stale = old.filter(ours.is_in(same)), sums.keys() - same
+        if same and kept.select(pl.len()).collect().item() == sum(sums[name][0] for name in same):
+            wanted = ", ".join(f"'{name}'" for name in sorted(stale)) or "NULL"
+            new, read = _read(snapshot, table.name, f"{query} WHERE {theirs} IN ({wanted})", folder)
+            is_whole = read == sum(sums[name][0] for name in stale)
+            if is_whole and new.collect_schema().names() == old.collect_schema().names():
+                return pl.concat([kept, new], how="vertical_relaxed"), read, sums
     whole, rows = _read(snapshot, table.name, query, folder)
-    return whole, read + rows
+    if column:
+        sums = _checksums(snapshot, table, _slices(snapshot, column, whole.collect_schema()[column])[0])
+    return whole, read + rows, sums
 
 
-def _mark(earlier: pl.LazyFrame, column: str) -> int | dt.date | str | None:
-    """A time is set back by a day, for transactions that were still open and for clocks that change."""
-    kind, cell = earlier.collect_schema().get(column, pl.Null()), pl.col(column)
-    if kind.is_integer():
-        return earlier.select(cell.max()).collect().item()
-    if kind not in (pl.String, pl.Date, pl.Datetime):
-        return None
-    days = cell.str.head(10).str.to_date("%F", strict=False) if kind == pl.String else cell.cast(pl.Date)
-    last = earlier.select(days.filter(days <= dt.date.today()).max()).collect().item()
-    mark = last and last - dt.timedelta(days=1)
-    return mark and (str(mark) if kind == pl.String else mark)
+def _slices(snapshot: Snapshot, column: str, kind: pl.DataType | None) -> tuple[str, pl.Expr]:
+    """A row's day, or its number in steps of 64, as text: in SQL, and in a copy."""
+    theirs, ours = snapshot.quoted(column), pl.col(column) if kind else pl.lit(None)
+    if kind and kind.is_integer():
+        theirs, ours = f"{theirs} >> 6", ours // 64
+    text = "CHAR" if snapshot.kind in ("mariadb", "mysql") else "TEXT"
+    return (
+        f"COALESCE(SUBSTR(CAST({theirs} AS {text}), 1, 10), '')",
+        ours.cast(pl.String).str.head(10).fill_null(""),
+    )
+
+
+def _checksums(snapshot: Snapshot, table: TableFacts, slices: str) -> Checksums:
+    """None where the dialect has no checksum, or the slices are no days or numbers."""
+    if (checksum := snapshot.checksum(_columns(snapshot, table))) is None:
+        return {}
+    progress.report(f"Looking for changes in {table.name}")
+    query = f"SELECT {slices}, count(*), sum({checksum}) FROM {table.sql} GROUP BY 1 LIMIT {_MOST_SLICES + 1}"
+    sums = {name: [rows, int(total)] for name, rows, total in snapshot.run(query)}
+    return sums if len(sums) <= _MOST_SLICES and all(map(_PLAIN.fullmatch, sums)) else {}
+
+
+def _columns(snapshot: Snapshot, table: TableFacts) -> list[str]:
+    return [*(table.columns or snapshot.run(f"SELECT * FROM {table.sql} WHERE 1 = 0").keys())]
 
 
 def _read(snapshot: Snapshot, name: str, query: str, folder: Path) -> tuple[pl.LazyFrame, int]:

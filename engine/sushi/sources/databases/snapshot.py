@@ -2,7 +2,8 @@
 
 import re
 import time
-from collections.abc import Iterator
+import zlib
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -51,7 +52,6 @@ class TableFacts(NamedTuple):
     sql: str
     """What stands for it after FROM."""
     columns: tuple[str, ...] = ()
-    key: tuple[str, ...] = ()
     references: tuple[Reference, ...] = ()
 
     @property
@@ -69,6 +69,7 @@ class Snapshot:
             self.run(statement.format(seconds=seconds, milliseconds=int(seconds * 1000) + 1))
         if self.kind == "sqlite":
             self.driver.set_progress_handler(lambda: self.is_overdue, 100_000)
+            self.driver.create_function("crc32", 1, zlib.crc32)
 
     @property
     def driver(self) -> Any:
@@ -96,6 +97,16 @@ class Snapshot:
         text = ".".join(dialect.identifier_preparer.quote_identifier(name) for name in names if name)
         return text.replace("%%", "%") if dialect.paramstyle.endswith("format") else text
 
+    def checksum(self, columns: Sequence[str]) -> str | None:
+        """SQL for a number that changes with any of a row's cells; None in other dialects."""
+        names = [self.quoted(column) for column in columns]
+        if self.kind == "postgresql":
+            return f"hashtextextended(ROW({', '.join(names)})::text, 0)"
+        if self.kind in ("mariadb", "mysql"):
+            return f"crc32(concat_ws(',', {', '.join(f'quote(CAST({name} AS BINARY))' for name in names)}))"
+        cells = " || ',' || ".join(f"quote({name})" for name in names)
+        return f"crc32(CAST({cells} AS BLOB))" if self.kind == "sqlite" else None
+
     @cached_property
     def tables(self) -> dict[str, TableFacts]:
         """Tables and views, without the columns that hold passwords."""
@@ -108,7 +119,7 @@ class Snapshot:
             return f"{schema}.{table}" if schema in others else table
 
         for schema in (None, *others):
-            keys, links = inspector.get_multi_pk_constraint(schema), inspector.get_multi_foreign_keys(schema)
+            links = inspector.get_multi_foreign_keys(schema)
             for place, columns in inspector.get_multi_columns(schema, kind=ObjectKind.ANY).items():
                 references = (
                     Reference(own[0], named(link["referred_schema"], link["referred_table"]), theirs[0])
@@ -119,7 +130,6 @@ class Snapshot:
                     named(*place),
                     self.quoted(*place),
                     tuple(column["name"] for column in columns if not _NEVER_READ.search(column["name"])),
-                    tuple(keys[place]["constrained_columns"] if place in keys else ()),
                     tuple(references),
                 )
         return {name: found[name] for name in sorted(found) if not name.startswith(OWN_PREFIX)}
