@@ -24,7 +24,7 @@ ALPHA = 0.05
 Z_95 = 1.959963984540054
 CLOSE = 1.25
 """Two figures whose ratio is surely below this are about the same."""
-TAIL_VALUES, TAIL_STRETCH = 8, 28
+TAIL_VALUES, TAIL_STRETCH = 8, 31
 """See `_upper_end`. Set by simulation, as the least that covers on 15 to 500 lognormal and real amounts."""
 
 
@@ -244,7 +244,7 @@ def _upper_end(ordered: Floats) -> float:
         return plain
     lean = (above - below) / (above + below)
     spread = ordered[-1] - ordered[-max(2, min(n // 2, TAIL_VALUES))]
-    padded = np.append(ordered, ordered[-1] + lean * spread * TAIL_STRETCH / math.sqrt(n + 5))
+    padded = np.append(ordered, ordered[-1] + lean * spread * TAIL_STRETCH / math.sqrt(n + 25))
     centred = padded - padded.mean()
     variance, third = (centred**2).mean() / (n + 2), 2 * (centred**3).mean() / ((n + 2) * (n + 3))
     stretched = padded.mean() + t * math.sqrt(variance) + third / variance * (t * t - 1) / 6
