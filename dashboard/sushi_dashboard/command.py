@@ -14,6 +14,7 @@ add_commands(
         "serve": serve.command,
         "import": importing.command,
         "versions": importing.versions,
+        "erase": importing.erase,
         "connect": connect.command,
         "refresh": refresh.command,
         "schedule": refresh.schedule,

@@ -1,4 +1,4 @@
-"""sushi import and sushi versions"""
+"""sushi import, sushi versions and sushi erase"""
 
 from typing import Annotated
 
@@ -68,3 +68,15 @@ def versions(
             store.go_back(dataset.id, back_to, dataset.number)
         listed = store.list_versions(dataset.id)
     show_lines(*(f"{v.number:>3}  {v.saved_at:%F %R} UTC  {v.note} ({v.author}): {v.size}" for v in listed))
+
+
+def erase(
+    name: Name,
+    who: Annotated[list[str], Argument(metavar="WHO…", help="Customers' ids or e-mail addresses.")],
+) -> None:
+    """Erase people from a stored data set for good. All its earlier versions go too."""
+    from sushi_dashboard.services import operating
+    from sushi_dashboard.services.storage.erasing import erase_people
+
+    with operating.acting_on(name) as dataset:
+        show_lines(erase_people(dataset.id, who))

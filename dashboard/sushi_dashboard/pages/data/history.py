@@ -1,5 +1,6 @@
 """One stored data set: its versions, and the runs that refreshed it."""
 
+import re
 from datetime import datetime
 from typing import Any
 
@@ -12,12 +13,13 @@ from sushi_dashboard.components.page import set_state, toast
 from sushi_dashboard.components.tables import Column, page_start, pager, table
 from sushi_dashboard.components.waiting import peek, report_progress
 from sushi_dashboard.pages.data.actions import action
-from sushi_dashboard.pages.data.forms import does, form
+from sushi_dashboard.pages.data.forms import does, entry, form
 from sushi_dashboard.pages.data.library import asking, heading, origin_of, update_buttons
 from sushi_dashboard.pages.data.scheduling import schedule_cards
 from sushi_dashboard.pages.data.state import DataState
 from sushi_dashboard.services import jobs, store
 from sushi_dashboard.services.storage.datasets import Version
+from sushi_dashboard.services.storage.erasing import erase_people
 from sushi_dashboard.services.storage.totals import Totals
 from sushi_dashboard.services.storage.versions import KEPT_VERSIONS
 from sushi_dashboard.services.unattended import clock, runs
@@ -111,10 +113,20 @@ def _versions(dataset: store.StoredDataset, can_change: bool) -> Node:
         Column("Holds", None, cell=lambda row: row["it"].size),
         Column("", None, cell=lambda row: actions(row["it"])),
     ]
+    erase = form(
+        "erase",
+        tag("p", "Their rows go from all files, campaigns and the export log. So do all earlier versions."),
+        entry("who", "Ids or e-mail addresses", required=True, placeholder="ann@example.com; C0042"),
+        tag("button.button.danger", "Erase for good", type="submit"),
+        dataset=dataset.id,
+    )
     return card(
         table([{"it": version} for version in store.list_versions(dataset.id)], columns, "Versions"),
         title="Versions",
         note=f"The last {KEPT_VERSIONS} are kept. Going back makes a new one, so it can be undone too.",
+        actions=asking("Erase a person", erase, dataset.id)
+        if can_change and dataset.has_transactions
+        else None,
         className="library history",
     )
 
@@ -133,6 +145,11 @@ def go_back(state: DataState, dataset: str, number: int, seen: int) -> None:
 def delete_version(state: DataState, dataset: str, number: int) -> None:
     store.delete_version(dataset, number)
     toast("Deleted for good.")
+
+
+@action
+def erase(state: DataState, dataset: str, who: str) -> None:
+    toast(erase_people(dataset, re.split(r"[;,]", who)))
 
 
 @action

@@ -88,15 +88,18 @@ def export_suppression(source: SourceRef, suppression_id: str) -> pl.DataFrame:
 
 def add_suppression(source: SourceRef, name: str, entries: pl.Series) -> None:
     """A list under a name that is taken joins the earlier one: nobody comes off a list unasked."""
-    name, entries = checked_name(name), entries.alias("entry")
     with writing() as connection:
-        stamp = stamped(connection, source)
-        if earlier := connection.execute(of_source(suppressions, source).filter_by(name=name)).first():
-            entries = pl.concat([unpack(earlier.packed).to_series(), entries])
-            connection.execute(suppressions.delete().filter_by(id=earlier.id))
-        entries = entries.unique(maintain_order=True)
-        content = {"name": name, "entries": len(entries), "packed": pack(entries.to_frame())}
-        connection.execute(suppressions.insert().values(**content, **stamp))
+        suppress_within(connection, source, checked_name(name), entries)
+
+
+def suppress_within(connection: Connection, source: SourceRef, name: str, entries: pl.Series) -> None:
+    stamp, entries = stamped(connection, source), entries.alias("entry")
+    if earlier := connection.execute(of_source(suppressions, source).filter_by(name=name)).first():
+        entries = pl.concat([unpack(earlier.packed).to_series(), entries])
+        connection.execute(suppressions.delete().filter_by(id=earlier.id))
+    entries = entries.unique(maintain_order=True)
+    content = {"name": name, "entries": len(entries), "packed": pack(entries.to_frame())}
+    connection.execute(suppressions.insert().values(**content, **stamp))
 
 
 def delete_suppression(suppression_id: str) -> None:

@@ -152,7 +152,9 @@ def suppressed(data: Dataset, entries: pl.Series) -> Flags:
         frame = texts.to_frame("cell")
         found = frame.select(emails.mailbox(cell)).to_series().is_in(plain.implode()).fill_null(False)
         for platform in emails.PLATFORMS if len(digests) else ():
-            addresses = frame.select(emails.normalised(platform, cell)).to_series().fill_null("")
+            addresses = frame.select(
+                pl.coalesce(emails.normalised(platform, cell), emails.mailbox(cell), pl.lit(""))
+            ).to_series()
             found |= emails.hashed(addresses).is_in(digests.implode())
         return found.to_numpy()
 
