@@ -11,7 +11,9 @@ from sushi.inference.plan import Plan, quoted
 from sushi.inference.platforms import Export, Settled
 from sushi.inference.sampling import Sample
 from sushi.inference.screening import ENOUGH_ROWS
+from sushi.schema.description import Roles
 from sushi.sources.coded import combine
+from sushi.sources.report import Status
 from sushi.sources.values.flags import YES, parse_flags
 from sushi.wording import listed
 
@@ -75,6 +77,20 @@ def meaning_of(value: str, export: Export | None = None) -> Meaning | None:
     known = (meaning for meaning, values in documented.items() if value.lower() in map(str.lower, values))
     worded = (meaning for meaning, hint in _MEANINGS.items() if hint(value))
     return next(known, None) or ("paid" if _PARTLY(value) else next(worded, None))
+
+
+def new_unpaid(roles: Roles, statuses: Iterable[Status]) -> list[str]:
+    """Those that a description never saw, and that by their words are no sale."""
+
+    def is_no_sale(status: Status) -> bool:
+        meaning, is_credit = meaning_of(status.value), min((status.money or {"": 0}).values()) < 0
+        if meaning == "refunded":
+            return not (roles.refund or is_credit)
+        is_unpaid = meaning == "unpaid" and not names.DELIVERY(str(roles.status))
+        return (meaning == "cancelled" or is_unpaid) and not is_credit
+
+    known = [*roles.paid, *roles.unpaid, *roles.returned]
+    return [s.value for s in statuses if roles.paid and not _seen(known, [s.value]) and is_no_sale(s)]
 
 
 def find_status(plan: Plan, sample: Sample, free: list[Column], settled: Settled) -> list[Column]:

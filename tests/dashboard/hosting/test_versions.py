@@ -127,3 +127,17 @@ def test_an_upload_that_is_appended_replaces_no_file_of_its_name(install):
     draft = store.create_draft(import_shop().id, appending=True)
     added = store.add_file(draft.id, "orders.csv", io.BytesIO(b"x"))
     assert [file.name for file in added.files] == ["orders.csv", "orders (2).csv"]
+
+
+def test_an_added_months_first_declined_payment_is_no_sale(install, tmp_path):
+    def month(number, *statuses):
+        rows = (f"{number}0{n},c{n},2026-0{number}-2{n},tea,10,{status}" for n, status in enumerate(statuses))
+        (path := tmp_path / f"{number}.csv").write_text(
+            "\n".join(["order,customer,date,product,amount,status", *rows, ""])
+        )
+        return path
+
+    install()
+    run("import", month(1, "paid", "paid", "cancelled"), "--name", "Shop")
+    run("import", month(2, "paid", "declined", "refunded", "shipped"), "--name", "Shop", "--append")
+    assert sushi.overview(sushi.load("stored:Shop")).months["revenue"].to_list() == [20, 20]

@@ -5,8 +5,10 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from sushi.inference.revisions import read_as
+from sushi.inference.statuses import new_unpaid
 from sushi.sales.build import build_dataset
 from sushi.sales.building.stacking import ADDED_BEFORE, REPLACED, appended
+from sushi.sales.dataset import Dataset
 from sushi.schema.description import Description, FileSpec
 from sushi.sources.description_file import to_toml
 from sushi.sources.report import ImportReport
@@ -27,7 +29,19 @@ class Built(NamedTuple):
 
 def build(draft: Draft, description: Description, assumptions: tuple[str, ...] = ()) -> Built:
     data = build_dataset(description, draft.tables())
-    data = data.amended(report=replace(data.report, assumptions=assumptions))
+    return _staged(draft, data.amended(report=replace(data.report, assumptions=assumptions)), description)
+
+
+def build_newer(draft: Draft, description: Description) -> Built:
+    """From rows that nobody has reviewed, which may hold the first declined payment."""
+    data, roles = build_dataset(description, draft.tables()), description.sales
+    if unpaid := new_unpaid(roles, data.report.statuses):
+        roles = roles.model_copy(update={"unpaid": (*roles.unpaid, *unpaid)})
+        return build(draft, description.model_copy(update={"sales": roles}))
+    return _staged(draft, data, description)
+
+
+def _staged(draft: Draft, data: Dataset, description: Description) -> Built:
     return Built(stage(draft, data), to_toml(data.description or description), data.report)
 
 
@@ -38,4 +52,4 @@ def build_appended(
     tables, description = draft.tables(), read_as(description, readings)
     for name in added:
         description = appended(description, tables, name)
-    return build(draft, description)
+    return build_newer(draft, description)

@@ -15,7 +15,7 @@ from sushi.sources.description_file import from_toml
 from sushi_dashboard.services.logs import log
 from sushi_dashboard.services.sources import SourceRef, get_source, load_dataset
 from sushi_dashboard.services.storage import connections, feeds
-from sushi_dashboard.services.storage.building import Built, build
+from sushi_dashboard.services.storage.building import Built, build_newer
 from sushi_dashboard.services.storage.database import writing
 from sushi_dashboard.services.storage.datasets import StoredDataset, get_dataset
 from sushi_dashboard.services.storage.drafts import Draft, commit_draft
@@ -108,7 +108,7 @@ def _read(draft: Draft, run_id: str, accepts: bool) -> tuple[Built, int]:
     stored, feed = get_dataset(draft.dataset), feeds.Feed(**draft.feed or {})
     connections.allowed(feed.connection, draft.dataset)
     pulled = feeds.pull(draft)
-    built = build(feeds.attach(draft, pulled), from_toml(stored.description))
+    built = build_newer(feeds.attach(draft, pulled), from_toml(stored.description))
     with writing() as connection:
         runs.note(connection, run_id, rows=pulled.copied.rows, totals=built.staged.totals.model_dump())
     found = doubts(stored.totals or Totals(), built.staged.totals, may_roll=bool(feed.selection.query))
