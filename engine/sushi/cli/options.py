@@ -83,6 +83,8 @@ class _Roles:
     status: Annotated[str | None, _role("What became of the order.")] = None
     unpaid: Annotated[list[str] | None, _role("A status that counts nowhere. Repeatable.", "VALUE")] = None
     returned: Annotated[list[str] | None, _role("A status that is subtracted. Repeatable.", "VALUE")] = None
+    opt_in: Annotated[str | None, _role("Lists hold only those who last said yes in it.")] = None
+    opt_out: Annotated[str | None, _role("Lists leave out those who are marked in it.")] = None
 
     @property
     def roles(self) -> dict[str, Any]:
