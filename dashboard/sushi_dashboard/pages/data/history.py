@@ -1,6 +1,5 @@
 """One stored data set: its versions, and the runs that refreshed it."""
 
-import re
 from datetime import datetime
 from typing import Any
 
@@ -115,7 +114,7 @@ def _versions(dataset: store.StoredDataset, can_change: bool) -> Node:
     ]
     erase = form(
         "erase",
-        tag("p", "Their rows go from all files, campaigns and the export log. So do all earlier versions."),
+        tag("p", "Their rows go from all files, campaigns and the export log. Earlier versions are deleted."),
         entry("who", "Ids or e-mail addresses", required=True, placeholder="ann@example.com; C0042"),
         tag("button.button.danger", "Erase for good", type="submit"),
         dataset=dataset.id,
@@ -149,7 +148,7 @@ def delete_version(state: DataState, dataset: str, number: int) -> None:
 
 @action
 def erase(state: DataState, dataset: str, who: str) -> None:
-    toast(erase_people(dataset, re.split(r"[;,]", who)))
+    toast(erase_people(dataset, who.split(";")))
 
 
 @action

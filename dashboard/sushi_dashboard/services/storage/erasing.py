@@ -64,7 +64,7 @@ def _orders_of(data: Dataset, erased: Erased) -> tuple[str | None, set[str]]:
         return None, set()
     orders = data.by("order")
     owners = orders.customer_ids()
-    theirs = [] if owners is None else orders.ids.filter(owners.is_in(erased.people).fill_null(False))
+    theirs = orders.ids.clear() if owners is None else orders.ids.filter(owners.is_in(erased.people))
     return orders.ids.name, {*theirs, *erased.orders}
 
 

@@ -80,12 +80,12 @@ def erase(description: Description, tables: Tables, who: Iterable[str], folder: 
     by_file = defaultdict(list)
     for name, table in read.items():
         by_file[description.reading(name).source or name].append((name, table.without(dropped[name], "")))
-    files, specs = {}, dict(description.files)
+    files, specs = dict[str, Path](), dict(description.files)
     for number, (file, parts) in enumerate(by_file.items()):
         specs |= _write(description, parts, files.setdefault(file, folder / str(number)))
     changed = description.model_copy(update={"files": {n: s for n, s in specs.items() if s != FileSpec()}})
-    rows = sum(int(flags.sum()) for flags in dropped.values())
-    return Erased(changed, files, rows, found[_CUSTOMER], found[_ORDER])
+    count = sum(int(flags.sum()) for flags in dropped.values())
+    return Erased(changed, files, count, found[_CUSTOMER], found[_ORDER])
 
 
 def _whole(description: Description, tables: Tables, name: str) -> Table:
@@ -114,8 +114,8 @@ def _keys(description: Description, read: dict[str, Table]) -> dict[Place, str]:
 
     def place(column: str | None, home: str = main) -> Place | None:
         """In `home`, or else in the file that lends it."""
-        if column and (own := find_column(column, read[home].columns)):
-            return home, own
+        if column and (spelt := find_column(column, read[home].columns)):
+            return home, spelt
         for name in description.joined_onto(home) if column else ():
             lent = place(str(column).removesuffix(f" ({name})"), name)
             if lent and lent != place(description.reading(name).key, name):
@@ -145,11 +145,11 @@ def _keys(description: Description, read: dict[str, Table]) -> dict[Place, str]:
         if kind and (found := place(own, name)):
             kinds.setdefault(found, kind)
     return {
-        (name, own): kind
+        (name, column): kind
         for found, kind in kinds.items()
         if found
         for name in (found[0], *description.reading(found[0]).more)
-        if (own := find_column(found[1], read[name].columns))
+        if (column := find_column(found[1], read[name].columns))
     }
 
 
