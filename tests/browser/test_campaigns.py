@@ -70,7 +70,8 @@ def test_lapsed_buyers_of_baby_goods_take_a_few_clicks(tab, raw):
     # The share is typed, and the very next thing is the click.
     page.get_by_label("Control group").fill("50")
     listed = pl.read_csv(fetch(tab))
-    assert (set(listed["customer"]), set(listed["group"])) == (expected, {"target", "control"})
+    agreed = expected & set(customers.filter(consent="yes")["customer"])
+    assert (set(listed["customer"]), set(listed["group"])) == (agreed, {"target", "control"})
 
     save(tab, "Lapsed parents")
     tab.click("Start afresh")
