@@ -1,6 +1,7 @@
 """sushi audience"""
 
 import dataclasses
+from contextlib import nullcontext
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
@@ -108,11 +109,16 @@ def command(
     email_column: Annotated[str | None, Option(metavar="NAME", help="If there are several.")] = None,
     part: Annotated[int | None, Option(metavar="N", help="Write only what the Nth audience keeps.")] = None,
     spark: Spark = None,
+    parts: Annotated[
+        bool, Option("--parts", help="On Spark: the executors write --out, as a folder.")
+    ] = False,
     out: Out = None,
 ) -> None:
     """Size an audience and write its members. Of several, each person goes to the first that they are in."""
     from sushi.export.tables import replacing
-    from sushi.insights.audiences.lists import ListSettings
+    from sushi.insights.audiences.lists import ListSettings, customer_list
+    from sushi.insights.audiences.overlap import distinct_titles
+    from sushi.sales.parts import outline_of
 
     settings = ListSettings(
         columns=tuple(column or ()),
@@ -127,37 +133,20 @@ def command(
         raise SushiError("These options shape the list of members: say where it goes, with --out FILE.")
     if save and len(who.definition or ()) > 1:
         raise SushiError("--save writes one audience, and there are several.")
-    if spark and (consent or suppress):
-        raise SushiError("Contact rules cannot be applied on Spark. Leave out --spark.")
-    if spark is None:
-        data = who.dataset().people()
-        asked = audiences = who.audiences(data)
-        everyone = len(data)
-    else:
-        with who.on_spark(spark) as spread:
-            from sushi.spark.members import members_on_spark
-
-            spread = spread.people()
-            if settings.control and not spread.head.is_people and "customer" in spread.head.units:
-                raise SushiError("On Spark, a control group is drawn among customers only. Leave out --by.")
-            asked, everyone = who.audiences(spread.head), len(spread)
-            data, audiences = members_on_spark(spread, asked, settings.columns)
-    _show_sizes(data, audiences, everyone)
-    if save:
-        with replacing(save) as stream:
-            stream.write(asked[0].model_dump_json().encode())
-    if out:
-        from sushi.insights.audiences.lists import customer_list
-        from sushi.insights.audiences.overlap import distinct_titles
-
-        what, definition = (
-            ", ".join(distinct_titles(data, audiences)),
-            {"audiences": [a.model_dump() for a in asked]},
-        )
-        listed = released(
-            data, partial(customer_list, data, audiences, settings), what, definition, consent, suppress
-        )
-        write_list(listed, out)
+    if parts and not (spark and out):
+        raise SushiError("--parts has a cluster write the list as a folder. It needs --spark and --out.")
+    with who.on_spark(spark) if spark else nullcontext(who.dataset()) as whole:
+        data: Any = whole.people()
+        audiences = who.audiences(outline_of(data))
+        _show_sizes(data, audiences)
+        if save:
+            with replacing(save) as stream:
+                stream.write(audiences[0].model_dump_json().encode())
+        if out:
+            make = partial(data.customer_list if spark else partial(customer_list, data), audiences, settings)
+            what = ", ".join(distinct_titles(outline_of(data), audiences))
+            definition = {"audiences": [a.model_dump() for a in audiences]}
+            write_list(released(data, make, what, definition, consent, suppress), out, parts)
 
 
 def _share(text: str) -> float:
@@ -167,10 +156,10 @@ def _share(text: str) -> float:
         raise SushiError(f"Write the control group as a share, such as 10%, not “{text}”.") from None
 
 
-def _show_sizes(data: "Dataset", audiences: "list[Audience]", everyone: int) -> None:
+def _show_sizes(data: "Dataset", audiences: "list[Audience]") -> None:
     from sushi.insights.audiences.overlap import overlap
 
-    found = overlap(data, audiences)
+    found, everyone = overlap(data, audiences), len(data)
     show_table(found.to_frame() if len(audiences) > 1 else found.to_frame().select("audience", "size"))
     say(
         found.sentence(everyone, data.unit)

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, cast
 
 from typer import Option
 
@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from sushi.insights.audiences.contact import ContactRules
     from sushi.insights.audiences.lists import CustomerList
     from sushi.sales.dataset import Dataset
+    from sushi.spark.lists import SparkList
 
 Consent = Annotated[
     str | None, Option(metavar="COLUMN", help="List only those who last said yes in it; or COLUMN=VALUE.")
@@ -66,13 +67,22 @@ def as_frame(rows: "Table") -> "pl.DataFrame":
     return rows if isinstance(rows, pl.DataFrame) else pl.concat(rows)
 
 
-def write_list(listed: "CustomerList", out: Path) -> None:
-    from sushi.export.tables import format_of, replacing, stream_csv, write_table
+def write_list(listed: "CustomerList | SparkList", out: Path, in_parts: bool = False) -> None:
+    from sushi.export.tables import format_of, write_table
 
+    write: Callable[[Table, Path], None] = write_table
     if listed.settings.hashed_for:
         format_of(out, ["csv"])
-        with replacing(out) as stream:
-            stream.writelines(stream_csv(listed.batches(), for_excel=False))
+        write = _write_for_upload
+    if in_parts:
+        cast("SparkList", listed).write_parts(out, write)
     else:
-        write_table(listed.batches(), out)
+        write(listed.batches(), out)
     say(f"Wrote {listed.summary}")
+
+
+def _write_for_upload(table: "Table", out: Path) -> None:
+    from sushi.export.tables import replacing, stream_csv
+
+    with replacing(out) as stream:
+        stream.writelines(stream_csv(table, for_excel=False))

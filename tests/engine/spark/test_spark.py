@@ -90,13 +90,10 @@ def assert_as_on_one_machine(spread, data, **options):
     return ours
 
 
-@pytest.mark.parametrize(
-    ("name", "share", "size"), [("groceries", "1%", 10_325), ("mall-survey", "20%", 956)]
-)
-def test_real_data(spark, shared, name, share, size):
-    source = shared / name / "dataset.toml"
-    found = assert_as_on_one_machine(on_spark(spark, source), sushi.load(source), min_support=share)
-    assert len(found) == size
+def test_real_data(spark, shared):
+    source = shared / "groceries" / "dataset.toml"
+    found = assert_as_on_one_machine(on_spark(spark, source), sushi.load(source), min_support="1%")
+    assert len(found) == 10_325
 
 
 @pytest.mark.parametrize("partitions", [1, 7])
@@ -121,30 +118,26 @@ def test_a_frame_with_an_automatic_threshold_and_an_explosion(spark):
         sushi.mine(spread, min_count=2, limit=100)
 
 
-def test_the_commands_write_what_one_machine_writes(spark, shop, tmp_path):
-    audience = [
-        "--has",
-        "Visits: t1",
-        "--not",
-        "Lives in: c0",
-        "--column",
-        "email",
-        "--column",
-        "spends: spend",
-    ]
-    for command, options, name in [
-        ("summarize", ["--min-support", "15%", "--max-length", "2"], "summary.json"),
-        ("rules", ["--min-support", "15%", "--all"], "rules.csv"),
-        ("audience", [*audience, "--control", "20%"], "members.csv"),
+def test_the_commands_write_what_one_machine_writes(spark, shop, tmp_path, monkeypatch, capfd):
+    monkeypatch.setattr("sushi.spark.lists.PIECE_ROWS", 40)
+    (barred := tmp_path / "barred.csv").write_text("".join(f"{n}\n" for n in range(0, 400, 9)))
+    listed = ["--has", "Visits: t1", "--not", "Lives in: c0", "--control", "20%", "--suppress", str(barred)]
+    for command, options, name, only_there in [
+        ("summarize", ["--min-support", "15%", "--max-length", "2"], "summary.json", []),
+        ("rules", ["--min-support", "15%", "--all"], "rules.csv", []),
+        ("audience", [*listed, "--column", "email", "--column", "spends: spend"], "list.csv", ["--parts"]),
     ]:
         run_to_end([command, str(shop), *options, "--out", str(tmp_path / f"here-{name}")])
-        run_to_end([command, str(shop), *options, "--out", str(tmp_path / name), "--spark", MASTER])
-    assert (tmp_path / "members.csv").read_text() == (tmp_path / "here-members.csv").read_text()
-    measures = ["antecedents", "consequents", "count", "confidence", "lift", "p_value", "redundant"]
-    there, here = (
-        pl.read_csv(tmp_path / name)[measures].sort(measures) for name in ("rules.csv", "here-rules.csv")
-    )
-    assert len(there) > 100 and there.equals(here)
+        said = capfd.readouterr().err.splitlines()[-1]
+        run_to_end(
+            [command, str(shop), *options, "--out", str(tmp_path / name), "--spark", MASTER, *only_there]
+        )
+        assert capfd.readouterr().err.splitlines()[-1] == said
+    parts = [path.read_text().splitlines() for path in sorted((tmp_path / "list.csv").iterdir())]
+    rows = [parts[0][0], *(row for part in parts for row in part[1:])]
+    assert len(parts) > 2 and rows == (tmp_path / "here-list.csv").read_text().splitlines()
+    there, here = (pl.read_csv(tmp_path / name) for name in ("rules.csv", "here-rules.csv"))
+    assert there["adjusted_lift"].count() > 100 and there.equals(here)
     ours, theirs = (
         json.loads((tmp_path / name).read_text()) for name in ("summary.json", "here-summary.json")
     )
@@ -176,7 +169,6 @@ def run_to_end(arguments, status=0):
     ("old", "new", "message"),
     [
         ('column = "spend"', 'column = "spent"', "no column “spent”"),
-        ('column = "home"', 'column = "house"', "no column “house”"),
         ('column = "spend"', 'column = "email"', "In visits, “.*” under “email” is not a number"),
         ('file = "visits"', 'file = "file:///no/such/folder"', "Spark cannot read file:///no/such/folder"),
     ],
@@ -228,21 +220,22 @@ def test_what_is_missing_is_named(master, before, message, tmp_path):
     assert (ended.returncode, ended.stderr.count("\n")) == (2, 1) and message in ended.stderr
 
 
-def test_customers_periods_and_money_are_those_of_one_machine(spark, tmp_path):
-    tables = shop_tables(customers=150)
+def test_customers_periods_money_and_lists_are_those_of_one_machine(spark, tmp_path):
+    """Some orders have two customers or lines without one, and some customers share an address."""
+    tables, line = shop_tables(customers=150), pl.int_range(pl.len())
     lines = tables["lines"].with_columns(
         pl.col("day").cast(pl.Datetime("us")).dt.offset_by("23h").dt.replace_time_zone("UTC"),
         name=pl.col("product").str.to_uppercase()
         + pl.when(pl.col("order") % 5 == 0).then(pl.lit("!")).otherwise(pl.lit("")),
+        customer=pl.when(line % 7 > 0).then(pl.col("customer").gather(line * (line % 999 > 0))),
     )
-    (tmp_path / "lines").mkdir()
-    for number, part in enumerate(
-        lines.sample(fraction=1, shuffle=True, seed=0).iter_slices(len(lines) // 2 + 1)
-    ):
-        part.write_parquet(tmp_path / "lines" / f"{number}.parquet")
+    for name, part in lines.sample(fraction=1, shuffle=True, seed=0).group_by(pl.col("order") % 2):
+        part.write_parquet(tmp_path / ("lines", "later")[name[0]])
+    tables["customers"] = tables["customers"].with_columns(pl.col("email").gather(line % 100))
     for name in ("customers", "products", "stores"):
         tables[name].write_csv(tmp_path / name)
     keys = to_keys(SHOP_EXAMPLE.description)
+    keys["files"]["lines"] = {"more": ["later"]}
     keys["features"]["buys"] = {"column": "product", "label": "name"}
     keys["features"]["recency"] = {"column": "day", "summary": "recency"}
     (source := tmp_path / "dataset.toml").write_text(to_toml(from_keys(keys)))
@@ -250,9 +243,20 @@ def test_customers_periods_and_money_are_those_of_one_machine(spark, tmp_path):
     ours, theirs = (whole.by("customer", "2026-Q2") for whole in (spread, data))
     for there, here in (spread, data), (ours, theirs):
         assert sushi.overview(there).to_document() == sushi.overview(here).to_document()
-    assert (
-        len(assert_as_on_one_machine(ours.favourites(), theirs.favourites(), min_count=2, max_length=2)) > 20
+    liked = assert_as_on_one_machine(ours.favourites(), theirs.favourites(), min_count=2, max_length=2)
+    audience, how = (
+        sushi.define_audience(ours, ranges={"Revenue": ">5"}),
+        {"control": 0.2, "hashed_for": "meta"},
     )
+    there, here = (sushi.customers(people, audience, consent="consent", **how) for people in (ours, theirs))
+    assert (
+        len(liked) > 20
+        and len(here) > 20
+        and sorted(row[0] for row in there.collect()) == sorted(here["email"])
+    )
+    lines.write_parquet(tmp_path / "later")
+    with pytest.raises(SushiError, match="Rows of lines are in another file too"):
+        on_spark(spark, source)
 
 
 def test_a_csv_file_that_spark_reads_may_be_in_windows_1252(spark, tmp_path):

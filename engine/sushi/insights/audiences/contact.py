@@ -19,6 +19,7 @@ from sushi.insights.audiences.purchases import lines_with
 from sushi.sales.dataset import Dataset
 from sushi.sales.lines import NO_DAY
 from sushi.sales.membership import membership_of, unpack
+from sushi.sales.parts import outline_of
 from sushi.sales.sales import LINE, ORDER, Attribute
 from sushi.schema.description import Roles
 from sushi.sources.table import NO_VALUE
@@ -131,6 +132,7 @@ def rules_named(
     day: dt.date | None = None,
 ) -> ContactRules:
     """They add to a stored data set's own rules for a list that goes out on a `day`, and never lift them."""
+    data = outline_of(data)
     entries = None if suppress is None else [suppress] if isinstance(suppress, str) else list(suppress)
     listed = None if entries is None else as_text(pl.Series(entries, strict=False))
     rules = ContactRules(consent_named(data, consent) if consent else None, listed)

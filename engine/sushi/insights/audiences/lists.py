@@ -226,7 +226,7 @@ def customers(
     suppress: Iterable[str] | None = None,
 ) -> pl.DataFrame:
     """The members of the audiences, each under the first that they are in, less those whom the
-    contact rules bar.
+    contact rules bar. Data on Spark gives a Spark frame.
 
     Args:
         columns: What to list beside the ids.
@@ -248,7 +248,10 @@ def customers(
         email_column=email_column,
         part=part,
     )
-    listed = customer_list(data, audiences, settings, rules_named(data, consent, suppress))
+    rules = rules_named(data, consent, suppress)
+    if not isinstance(data, Dataset):
+        return data.customer_list(audiences, settings, rules).to_frame()
+    listed = customer_list(data, audiences, settings, rules)
     what = ", ".join(distinct_titles(listed.data, audiences))
     return logged(listed, f"{what} (library)", {"audiences": [a.model_dump() for a in audiences]}).to_frame()
 
