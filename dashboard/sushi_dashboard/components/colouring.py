@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from sushi import wording
-from sushi.compiled.arrays import Floats, Words
+from sushi.compiled.arrays import Flags, Floats, Words
 from sushi.insights.audiences.definition import Audience
 from sushi.insights.audiences.members import members
 from sushi.insights.outcomes.target import target_of, targets_of, written
@@ -20,8 +20,9 @@ from sushi.summaries.hues import hues
 from sushi.summaries.traits import supporters_totals
 from sushi_dashboard.components import palette
 from sushi_dashboard.components.marks import share_text
-from sushi_dashboard.components.waiting import wait
+from sushi_dashboard.components.waiting import tallied, wait
 from sushi_dashboard.services import jobs
+from sushi_dashboard.services.results import MiningRequest, lattice_of
 from sushi_dashboard.services.sources import SourceRef, load_dataset
 
 
@@ -41,7 +42,7 @@ class Colouring(NamedTuple):
 class Shade(NamedTuple):
     """A named number that colours marks: blue below its baseline, and red above.
 
-    On a page of your own, pass `by_shade(shade, itemsets, marks.representative, data)` to `treemap` or
+    On a page of your own, pass `by_shade(shade.at(itemsets, marks.representative))` to `treemap` or
     `graph`. To add it to Explore's "Colour by", see `offer_shade`.
     """
 
@@ -62,12 +63,25 @@ class Shade(NamedTuple):
         known = self.values[np.isfinite(self.values)]
         return float(known.sum()) / max(len(known), 1) if self.baseline is None else self.baseline
 
-    def of_patterns(self, itemsets: Itemsets, positions: np.ndarray, data: Dataset | None) -> Floats:
+    def at(self, itemsets: Itemsets, positions: np.ndarray, data: Dataset | None = None) -> "Shaded":
+        """A number per transaction needs the `data` that the itemsets were mined from."""
+        known = np.maximum(positions, 0)
         if self.per_pattern:
-            return self.values[positions]
-        assert data is not None
-        sums, counts = supporters_totals(data, itemsets.items.take(positions), self.values)
-        return np.divide(sums, counts, out=np.full(len(sums), np.nan), where=counts > 0)
+            values = self.values[known]
+        else:
+            assert data is not None
+            sums, counts = supporters_totals(data, itemsets.items.take(known), self.values)
+            values = np.divide(sums, counts, out=np.full(len(sums), np.nan), where=counts > 0)
+        return Shaded(self._replace(values=np.empty(0)), values, self.middle, positions >= 0)
+
+
+class Shaded(NamedTuple):
+    """A shade's value for each of some marks, without the values that these are made from."""
+
+    shade: Shade
+    values: Floats
+    middle: float
+    has_pattern: Flags
 
 
 class ShadeOffer(NamedTuple):
@@ -87,8 +101,8 @@ def offer_shade(
 ) -> None:
     """Add a choice to Explore's "Colour by", as `colour=key` in its URL. Call this once, beside your page.
 
-    It is listed for the data sets that it `applies` to, which must be quick to tell. `make` runs in the view,
-    so it may `wait` for a job. Its values follow the transactions of `load_dataset(source)`, or the itemsets.
+    It is listed for the data sets that it `applies` to, which must be quick to tell. `make` may
+    `wait` for a job. Its values follow the transactions of `load_dataset(source)`, or the itemsets.
     """
     _offers[key] = ShadeOffer(title, applies, make)
 
@@ -111,7 +125,17 @@ def shades_of(source: SourceRef, chosen: str | None = None) -> dict[str, str]:
     return {name: _title(data, name) for name in targets_of(data)} | offered
 
 
-def shade_of(source: SourceRef, itemsets: Itemsets, key: str) -> Shade:
+def shaded(request: MiningRequest, key: str, positions: np.ndarray) -> Shaded:
+    """For the request's itemsets at these positions, where a position below 0 is a mark without one."""
+    return tallied(_shaded, request.source, request, key, positions)
+
+
+def _shaded(source: SourceRef, request: MiningRequest, key: str, positions: np.ndarray) -> Shaded:
+    itemsets = lattice_of(request).itemsets
+    return _shade_of(source, itemsets, key).at(itemsets, positions, load_dataset(source))
+
+
+def _shade_of(source: SourceRef, itemsets: Itemsets, key: str) -> Shade:
     data = load_dataset(source)
     if key in _offers and _offers[key].applies(data):
         return _offers[key].make(source, itemsets)
@@ -173,12 +197,9 @@ def by_trait(itemsets: Itemsets, weights: Weights, representatives: np.ndarray) 
     return Colouring(key[representatives].tolist(), _percents(strength), keys, title, scale)
 
 
-def by_shade(
-    shade: Shade, itemsets: Itemsets, representatives: np.ndarray, data: Dataset | None = None
-) -> Colouring:
-    """A number per transaction needs the `data` that the itemsets were mined from."""
-    values, baseline = shade.of_patterns(itemsets, np.maximum(representatives, 0), data), shade.middle
-    gap = np.where((representatives < 0) | ~np.isfinite(values), 0, values - baseline)
+def by_shade(marks: Shaded) -> Colouring:
+    shade, values, baseline, has_pattern = marks
+    gap = np.where(has_pattern & np.isfinite(values), values - baseline, 0)
     low, high = gap.min(initial=0), gap.max(initial=0)
     widest = max(-low, high) or 1.0
     scale = {

@@ -1,6 +1,7 @@
 """The graph: a complete summary, general on the left and specific on the right. assets/graph.js draws it."""
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection
+from functools import partial
 from typing import Any
 
 import dash_cytoscape  # noqa: F401 (importing it makes Dash serve it)
@@ -9,7 +10,6 @@ import numpy as np
 from sushi.insights.echoes import without_echoes
 from sushi.lattice.containment import Lattice, arcs_among
 from sushi.mining.itemsets import Itemsets
-from sushi.sales.dataset import Dataset
 from sushi.summaries.navigation import OVERVIEW, Navigator, owner_and_page
 from sushi.summaries.relations import Relation, backbone, relations
 from sushi_dashboard.components.colouring import Colouring
@@ -55,21 +55,20 @@ def graph(
     table: str | None = None,
     can_open_all: bool = False,
     title: str = "Graph",
-    data: Dataset | None = None,
+    relate: Callable[[list[int]], list[Relation]] | None = None,
 ) -> Node:
     """A click on a node adds it to the state's `open`, and makes it the one `selected`.
 
-    Arrows show containment. What they leave apart is joined by the strongest relations, of which the
-    `data` tells more.
+    Arrows show containment. What they leave apart is joined by the strongest relations: by default
+    those that the lattice alone tells, or else those that `relate` finds among the representatives.
     """
     clusters = np.flatnonzero(nodes.representative >= 0)
     general, specific = (
         clusters[ends].tolist() for ends in arcs_among(lattice, nodes.representative[clusters])
     )
     arcs = list(zip(general, specific, strict=True))
-    related = (
-        relations(lattice, nodes.representative.tolist(), data) if len(nodes.group) <= MOST_LINKED else []
-    )
+    relate = relate or partial(relations, lattice)
+    related = relate(nodes.representative.tolist()) if len(nodes.group) <= MOST_LINKED else []
     links = backbone(related, len(nodes.group), arcs)
     drawing = draw_layers(len(nodes.group), arcs, [(link.one, link.other) for link in links])
     return widget(

@@ -18,6 +18,7 @@ from sushi_dashboard.components.markup import Node, sets, static, tag
 from sushi_dashboard.components.names import Renaming
 from sushi_dashboard.components.pins import pin_button
 from sushi_dashboard.components.state import PageState
+from sushi_dashboard.components.waiting import tallied
 from sushi_dashboard.services import store
 from sushi_dashboard.services.sources import SourceRef, load_dataset
 
@@ -79,15 +80,16 @@ def group_cards(cards: Sequence[Node]) -> Node:
 def _foot(state: PageState, group: Group) -> Node:
     """The number is always that of the people in the audience which the button below it opens."""
     data = load_dataset(group.source)
-    people = load_dataset(replace(group.source, by=None, of_people=True, of_favourites=False))
+    by_customer = replace(group.source, by=None, of_people=True, of_favourites=False)
+    people = load_dataset(by_customer)
     listed, count, among, note = group.listed or group.audience, group.count, group.among, group.note
     if data.scope.unit != people.scope.unit:
         # Nobody can write to an order, but to those who placed one.
-        orders = audience_size(data, group.audience) if count is None else count
+        orders = tallied(_size, group.source, group.audience) if count is None else count
         note = f"from {wording.support(orders, among or len(data), data.unit)}"
         listed = listed.within("order")
     if count is None or listed != group.audience:
-        count, among = audience_size(people, listed), None
+        count, among = tallied(_size, by_customer, listed), None
     among = among or len(people)
     size = tag(
         "div.group-size",
@@ -96,6 +98,10 @@ def _foot(state: PageState, group: Group) -> Node:
         share_bar(count / max(among, 1)),
     )
     return tag("footer", size, _actions(state, group, listed) if count or group.count else None)
+
+
+def _size(source: SourceRef, audience: Audience) -> int:
+    return audience_size(load_dataset(source), audience)
 
 
 def _actions(state: PageState, group: Group, listed: Audience) -> Node:

@@ -56,16 +56,16 @@ def patterns_tab(state: ChangesState, found: Changes) -> list[Node]:
     ]
 
 
+def _in_words(halvings: float) -> str:
+    if abs(halvings) == STRONGEST:
+        return f"{'under' if halvings > 0 else 'over'} {wording.times(2**-halvings)} as common"
+    return f"about {wording.times(2**-halvings)} as common" if halvings else "no clear change"
+
+
 def _shade(name: str, doublings: np.ndarray) -> Shade:
     """Turned over, so that what rises is blue, as it is in the bridge."""
-
-    def write(halvings: float) -> str:
-        if abs(halvings) == STRONGEST:
-            return f"{'under' if halvings > 0 else 'over'} {wording.times(2**-halvings)} as common"
-        return f"about {wording.times(2**-halvings)} as common" if halvings else "no clear change"
-
     halvings = np.clip(-doublings, -STRONGEST, STRONGEST)
-    return Shade(name, halvings, write, per_pattern=True, baseline=0.0, sides=("Rising", "Fading"))
+    return Shade(name, halvings, _in_words, per_pattern=True, baseline=0.0, sides=("Rising", "Fading"))
 
 
 def _picture(
@@ -86,7 +86,7 @@ def _picture(
     positions = np.maximum(marks.representative, 0)
     shares = [f"{wording.percent(before[p])} → {wording.percent(after[p])} of {units}" for p in positions]
     marks = marks._replace(captions=shares)
-    colouring = by_shade(_shade("Change", patterns.doublings), itemsets, marks.representative)
+    colouring = by_shade(_shade("Change", patterns.doublings).at(itemsets, marks.representative))
     colouring = colouring._replace(notes=None)
     if state.view == "graph":
         return graph(

@@ -11,17 +11,16 @@ from sushi.insights.audiences.definition import Audience
 from sushi.insights.outcomes.target import targets_of
 from sushi.lattice.containment import Lattice
 from sushi.summaries.navigation import OVERVIEW, owner_and_page
-from sushi.summaries.relations import relations
 from sushi.summaries.strategies import STRATEGIES
 from sushi.summaries.traits import Difference, differences
-from sushi_dashboard.components.colouring import hues_of, shade_of
+from sushi_dashboard.components.colouring import hues_of, shaded
 from sushi_dashboard.components.graph import MOST_LINKED, kind_of, relation_text
 from sushi_dashboard.components.groups import Group, facts_table, group_card, trait_chips
 from sushi_dashboard.components.marks import pattern_text, support_text, traits_of
 from sushi_dashboard.components.markup import Node, static, tag
 from sushi_dashboard.components.pins import pin_button
 from sushi_dashboard.components.tables import Column, page_start, pager, table
-from sushi_dashboard.pages.explore.looks import transactions_of
+from sushi_dashboard.pages.explore.looks import related, transactions_of
 from sushi_dashboard.pages.explore.place import Place
 from sushi_dashboard.pages.explore.state import ExploreState
 
@@ -169,10 +168,9 @@ def _numbers(place: Place, state: ExploreState, position: int) -> list[tuple[str
         return []
     found = []
     for key in targets_of(data)[:NUMBERS]:
-        shade = shade_of(state.source_ref(), place.itemsets, key)
-        [own] = shade.of_patterns(place.itemsets, np.array([position]), data)
+        shade, [own], middle, _ = shaded(state.request(), key, np.array([position]))
         if np.isfinite(own):
-            found.append((shade.name, shade.write(own), shade.write(shade.middle)))
+            found.append((shade.name, shade.write(own), shade.write(middle)))
     return found
 
 
@@ -195,8 +193,8 @@ def _related(place: Place, state: ExploreState) -> Node:
         return None
     beside = [group for group in navigator.open(path[-2])[:MOST_LINKED] if 0 <= group != place.selected]
     names = [navigator.representative(group) for group in (place.selected, *beside)]
-    found = relations(place.hsummary.lattice, names, transactions_of(state), of=0)
-    rows = [{"related": related} for related in found[:RELATED]]
+    found = related(state, names, of=0)
+    rows = [{"related": relation} for relation in found[:RELATED]]
 
     def cell(row: dict[str, Any]) -> Node:
         why = tag("small.hint", ". ".join(relation_text(place.itemsets, row["related"])))

@@ -5,16 +5,21 @@ from functools import partial
 import numpy as np
 
 from sushi import wording
+from sushi.compiled.arrays import Floats
+from sushi.compiled.ragged import Ragged
 from sushi.errors import SushiError
 from sushi.sales.dataset import Dataset
+from sushi.summaries.relations import Relation, relations
 from sushi.summaries.strategies import STRATEGIES
 from sushi.summaries.traits import supporters_totals
-from sushi_dashboard.components.colouring import Colouring, by_shade, by_trait, shade_of
+from sushi_dashboard.components.colouring import Colouring, by_shade, by_trait, shaded
 from sushi_dashboard.components.marks import Marks
 from sushi_dashboard.components.treemap import Area
+from sushi_dashboard.components.waiting import tallied
 from sushi_dashboard.pages.explore.place import Place
 from sushi_dashboard.pages.explore.state import ExploreState
-from sushi_dashboard.services.sources import load_dataset, load_source
+from sushi_dashboard.services.results import MiningRequest, lattice_of
+from sushi_dashboard.services.sources import SourceRef, load_dataset, load_source
 
 BY_TRAIT = "traits"
 
@@ -25,7 +30,7 @@ def transactions_of(state: ExploreState) -> Dataset | None:
 
 
 def area_choices(state: ExploreState) -> dict[str, str]:
-    data = load_source(state.source_ref())
+    data = load_source(state.source_ref().all_bought())
     choices = {"support": wording.plural(data.unit).capitalize(), "patterns": "Patterns"}
     return choices | ({"revenue": "Revenue"} if isinstance(data, Dataset) and data.revenue else {})
 
@@ -45,7 +50,7 @@ def area_of(place: Place, state: ExploreState, tiles: Marks) -> Area | None:
     data = load_dataset(state.source_ref())
     if not data.revenue:
         raise SushiError(f"{data.name} has no amounts, so its tiles cannot be sized by revenue.")
-    sums, _ = supporters_totals(data, itemsets.items.take(positions), data.details[data.revenue].to_numpy())
+    sums = tallied(_revenues, state.source_ref(), itemsets.items.take(positions))
     money = partial(wording.money, currency=data.sales.currency if data.sales else None)
     return Area(
         f"all revenue from those {units}", np.maximum(sums, 0), [f"{money(value)} in all" for value in sums]
@@ -63,5 +68,20 @@ def colouring_of(place: Place, state: ExploreState, representatives: np.ndarray)
     itemsets, key = place.itemsets, colour_key(state)
     if key == BY_TRAIT:
         return by_trait(itemsets, place.hsummary.forest.settings.weights, representatives)
-    shade = shade_of(state.source_ref(), itemsets, key)
-    return by_shade(shade, itemsets, representatives, transactions_of(state))
+    return by_shade(shaded(state.request(), key, representatives))
+
+
+def related(state: ExploreState, representatives: list[int], of: int | None = None) -> list[Relation]:
+    return tallied(_relations, state.source_ref(), state.request(), representatives, of)
+
+
+def _relations(
+    source: SourceRef, request: MiningRequest, representatives: list[int], of: int | None
+) -> list[Relation]:
+    data = load_dataset(source) if source.has_transactions else None
+    return relations(lattice_of(request), representatives, data, of)
+
+
+def _revenues(source: SourceRef, patterns: Ragged) -> Floats:
+    data = load_dataset(source)
+    return supporters_totals(data, patterns, data.details[str(data.revenue)].to_numpy())[0]

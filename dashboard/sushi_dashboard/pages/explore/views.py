@@ -1,5 +1,6 @@
 """What Explore draws: one answer per click, and the other strategies' figures as they arrive."""
 
+from functools import partial
 from itertools import pairwise
 from typing import Any
 
@@ -22,7 +23,7 @@ from sushi_dashboard.components.page import only_changed
 from sushi_dashboard.components.treemap import tiles_of, treemap
 from sushi_dashboard.components.waiting import peek
 from sushi_dashboard.pages.explore.details import details
-from sushi_dashboard.pages.explore.looks import area_kind, area_of, colouring_of, transactions_of
+from sushi_dashboard.pages.explore.looks import area_kind, area_of, colouring_of, related, transactions_of
 from sushi_dashboard.pages.explore.place import Place, place_in, summary_for
 from sushi_dashboard.pages.explore.state import FILTER, LOOK, PLACE, ExploreState, page
 from sushi_dashboard.pages.explore.table import TABLE_DOWNLOAD, table_view
@@ -119,7 +120,7 @@ def _graph(place: Place, state: ExploreState) -> tuple[Node, list[int]]:
         selected=place.selected,
         table=TABLE_DOWNLOAD,
         can_open_all=len(nodes.group) < n_patterns <= WHOLE_LATTICE,
-        data=transactions_of(state),
+        relate=partial(related, state),
         title=_title(place, state),
     )
     return picture, nodes.group if start == OVERVIEW else navigator.shown({*opened, *place.path})

@@ -6,10 +6,11 @@ from typing import Any
 
 from sushi_dashboard.services.cache.keys import key_of
 from sushi_dashboard.services.cache.recent import MISSING
-from sushi_dashboard.services.cache.shared import pickled, shared
+from sushi_dashboard.services.cache.shared import cached, pickled, shared
 from sushi_dashboard.services.jobs import subscriptions
 from sushi_dashboard.services.jobs.job import Job, Lease, forget_state, state_of
 from sushi_dashboard.services.jobs.outcomes import Cancelled, Done, Failed, Outcome, Value
+from sushi_dashboard.services.jobs.process import is_job_process
 from sushi_dashboard.services.jobs.scheduler import scheduler
 from sushi_dashboard.services.people import current_person
 
@@ -27,8 +28,10 @@ def run(
 
     `background` work yields to clicks. A later call of the same function by the same `asker` supersedes this
     one, and so does the asker's silence. A failure or a cancellation stands until a call says `retry`.
-    `person` is for the server's own jobs, which no request is behind.
+    `person` is for the server's own jobs, which no request is behind. Within a job, it is a step of that one.
     """
+    if is_job_process():
+        return Done(cached(function, *arguments))
     key, person = key_of(function, arguments), person or current_person().id
     wish = subscriptions.wish_of(person, asker, function)
     if (value := shared().get(key)) is not MISSING:

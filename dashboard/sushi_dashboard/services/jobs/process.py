@@ -118,6 +118,10 @@ class _Stopped(BaseException):
 _signals: _Signals
 
 
+def is_job_process() -> bool:
+    return "_signals" in globals()
+
+
 def _start(signals: _Signals, chosen: Settings, modules: list[str], yields: bool) -> None:
     global _signals
     _signals = signals

@@ -1,0 +1,43 @@
+"""On large data the web worker leaves every pass over the transactions to jobs, and shows the same."""
+
+import threading
+
+import pytest
+from werkzeug.serving import make_server
+
+from sushi.sales.gathering import Gathering
+from sushi_dashboard.app import create_app
+from sushi_dashboard.services import sources
+from sushi_dashboard.services.cache import recent
+from tests.visitor import Visitor
+
+ADDRESSES = [
+    "/explore?area=revenue&threshold=3%25&selected=0",
+    "/explore?view=graph&threshold=3%25&colour=change",
+    "/audiences",
+]
+
+
+@pytest.fixture
+def visitor(install):
+    server = make_server("127.0.0.1", 0, create_app().server, threaded=True)
+    threading.Thread(target=server.serve_forever, daemon=True).start()
+    yield Visitor(f"http://127.0.0.1:{server.port}")
+    server.shutdown()
+
+
+def drawn(visitor, address):
+    visitor.arrive(address)
+    for view in visitor.views:
+        outputs = visitor.view(view["id"], address.partition("?")[2], background=True)
+        assert "message" not in outputs.pop(view["id"])["answer"], address
+        yield outputs
+
+
+def test_pages_are_the_same_from_jobs(visitor, monkeypatch):
+    recent.sources.drop(lambda *_: True)
+    with monkeypatch.context() as large:
+        large.setattr(sources, "LARGE_LINES", 0)
+        large.delattr(Gathering, "items")  # Jobs run in other processes, which still have it.
+        from_jobs = [list(drawn(visitor, address)) for address in ADDRESSES]
+    assert from_jobs == [list(drawn(visitor, address)) for address in ADDRESSES]
