@@ -161,6 +161,10 @@ class Dataset:
         )
 
     @property
+    def currency(self) -> str | None:
+        return self.sales.currency if self.sales else None
+
+    @property
     def revenue(self) -> str | None:
         """The column of `details` with each transaction's net revenue."""
         return self._money("revenue")

@@ -8,7 +8,7 @@ from sushi import wording
 from sushi.errors import SushiError
 from sushi.insights.audiences.conditions import Condition, Pattern, Trait
 from sushi.insights.audiences.definition import Audience
-from sushi.insights.audiences.describing import currency_of, describe_condition, describe_pattern
+from sushi.insights.audiences.describing import describe_condition, describe_pattern
 from sushi.insights.audiences.members import asked_of, funnel
 from sushi.insights.audiences.naming import is_current, locate
 from sushi.sales.dataset import Dataset
@@ -91,7 +91,7 @@ def _row(state: AudienceState, data: Dataset, audience: Audience, place: int, le
     if isinstance(condition, Condition):
         parts = _traits(state, data, audience, place, condition)
     else:
-        words = describe_condition(data.catalog, condition, currency_of(data))
+        words = describe_condition(data.catalog, condition, data.currency)
         change = tag("button.link", "Change", aria_label=f"Change condition {place + 1}", **sets(edit=place))
         joint = tag("em.joint", "and" if place else "")
         parts = [static(joint), static(tag("div.row", tag("span.trait-chip", words), change))]

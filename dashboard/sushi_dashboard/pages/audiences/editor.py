@@ -22,7 +22,6 @@ from sushi.insights.audiences.conditions import (
     Value,
 )
 from sushi.insights.audiences.definition import Among, AnyCondition, Audience
-from sushi.insights.audiences.describing import currency_of
 from sushi.insights.audiences.naming import is_current, locate
 from sushi.insights.segments.conditions import USUAL
 from sushi.sales.dataset import Dataset
@@ -196,7 +195,7 @@ def _purchase_fields(state: AudienceState, data: Dataset, bought: Bought) -> lis
         ]
     fields.append(html.Div(className="break"))
     if sales.has_money:
-        unit = f" ({currency})" if (currency := currency_of(data)) else ""
+        unit = f" ({data.currency})" if data.currency else ""
         fields += _range_fields("spend", f"Spent{unit}", bought.spend, low="over")
     if sales.orders is not None:
         fields += _range_fields("orders", "Orders", bought.orders)

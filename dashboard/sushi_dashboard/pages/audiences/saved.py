@@ -8,7 +8,7 @@ from sushi import wording
 from sushi.errors import SushiError
 from sushi.insights.audiences.conditions import Computed
 from sushi.insights.audiences.definition import Audience
-from sushi.insights.audiences.describing import currency_of, describe
+from sushi.insights.audiences.describing import describe
 from sushi.insights.audiences.members import audience_size
 from sushi.sales.dataset import Dataset
 from sushi_dashboard.components.blocks import aria, button, group, slot
@@ -86,7 +86,7 @@ def _entry(data: Dataset, audience: Audience, count: int | None, is_open: bool) 
         "button",
         tag("strong", audience.name),
         tag("small.gone" if count is None else "small", size),
-        title=describe(data.catalog, audience, currency_of(data)),
+        title=describe(data.catalog, audience, data.currency),
         aria_current="true" if is_open else None,
         **sets(who=audience.token()),
     )
@@ -96,7 +96,7 @@ def _entry(data: Dataset, audience: Audience, count: int | None, is_open: bool) 
 def save(state: AudienceState, _clicks: int, _submits: int, typed: str | None) -> None:
     data, opened = state.dataset(), state.audience()
     audience = opened.named(
-        " ".join((typed or describe(data.catalog, opened, currency_of(data))[:NAME_LENGTH]).split())
+        " ".join((typed or describe(data.catalog, opened, data.currency)[:NAME_LENGTH]).split())
     )
     if worked_out(size_in, state, audience) is None:
         raise SushiError("This audience does not fit the data. Mend its conditions first.")

@@ -7,7 +7,7 @@ from dash import ALL, Input, Output, State, html
 
 from sushi.errors import SushiError
 from sushi.insights.audiences.definition import Audience
-from sushi.insights.audiences.describing import currency_of, describe, title
+from sushi.insights.audiences.describing import describe, title
 from sushi.insights.audiences.lists import TARGET, ListSettings, customer_list, removals
 from sushi.insights.campaigns.plan import draw_campaign
 from sushi.insights.campaigns.power import FEWEST, detectable
@@ -33,7 +33,7 @@ def form(state: CampaignState) -> list[Node]:
     data, audience = state.dataset(), _audience(state)
     options = {EVERYONE: "Everyone"} | {key: a.name for key, a in saved_audiences(state.source_ref()).items()}
     if state.who and state.who not in options:
-        options[state.who] = title(data.catalog, audience, currency_of(data))
+        options[state.who] = title(data.catalog, audience, data.currency)
     control = dmc.NumberInput(label="Control group", min=0, max=99, step=5, suffix="%")
     treatments = dmc.TagsInput(label="Treatments", placeholder="One, or name several")
     fields = [
@@ -73,7 +73,7 @@ def foresee(
     listed = customer_list(data, [audience], settings, contact.rules)
     held = round(len(listed) * settings.control)
     each = (len(listed) - held) // arms
-    could = detectable(data, audience, each, held, days, arms).sentence(days, currency_of(data))
+    could = detectable(data, audience, each, held, days, arms).sentence(days, data.currency)
     return len(listed), each, held, removals(listed.removed), could
 
 
@@ -93,7 +93,7 @@ def outlook(state: CampaignState) -> Node:
         stat(f"about {each:,}", "In each treatment" if len(state.treatments) > 1 else "To contact"),
         stat(f"about {held:,}", "Held back"),
     ]
-    words = describe(data.catalog, audience, currency_of(data))
+    words = describe(data.catalog, audience, data.currency)
     words += f", of those who bought in {Period.parse(state.among).title}" if state.among else ""
     change = tag(
         "a", "Change who is in it", href=state.link("/audiences", who=audience.token(), period=state.among)

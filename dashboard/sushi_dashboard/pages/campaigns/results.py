@@ -10,7 +10,7 @@ from dash import ALL, Input, Output, State, ctx, html
 from sushi import wording
 from sushi.errors import SushiError
 from sushi.insights.audiences.definition import Audience
-from sushi.insights.audiences.describing import currency_of, describe
+from sushi.insights.audiences.describing import describe
 from sushi.insights.audiences.lists import ListSettings, removals
 from sushi.insights.campaigns.effects import TooEarly, measure
 from sushi.insights.campaigns.past import from_column
@@ -54,10 +54,10 @@ def form(state: CampaignState) -> list[Node]:
         f"{size:,} {'held back' if arm == plan.control else f'in “{arm}”'}" for arm, size in sizes.items()
     ]
     facts += [f"{wording.counted(plan.days, 'day')} from {plan.first_day}"] if plan.start else []
-    facts += [f"cost {wording.money(plan.cost, currency_of(data))}"] if plan.cost else []
+    facts += [f"cost {wording.money(plan.cost, data.currency)}"] if plan.cost else []
     origin = None
     if plan.audience:
-        words = describe(data.catalog, plan.audience, currency_of(data))
+        words = describe(data.catalog, plan.audience, data.currency)
         link = tag("a", words, href=state.link("/audiences", who=plan.audience.token(), period=plan.period))
         version = f", in {Period.parse(plan.period).title}" if plan.period else ""
         version += f", as the data stood on {plan.data_version[:10]}" if state.source_ref().stored else ""
@@ -101,7 +101,7 @@ def _measured(source: SourceRef, campaign: Campaign) -> CampaignResult | Message
         could = detectable(data, plan.audience or Audience(), *sizes, plan.days, len(arms))
         return (
             "No results yet",
-            f"{error} {could.sentence(plan.days, currency_of(data)) if plan.audience else ''}",
+            f"{error} {could.sentence(plan.days, data.currency) if plan.audience else ''}",
         )
     except SushiError as error:
         return "It cannot be measured", str(error)

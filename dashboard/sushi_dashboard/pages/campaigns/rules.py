@@ -124,7 +124,7 @@ def _entry(state: CampaignState, each: contact.Suppression) -> Node:
 
 @page.routes.get(f"{DOWNLOAD}/<suppression_id>.csv")
 def send_suppression(suppression_id: str) -> flask.Response:
-    source = CampaignState.from_query(flask.request.query_string.decode(errors="replace")).source_ref()
+    source = CampaignState.from_request().source_ref()
     return table_response(contact.export_suppression(source, suppression_id), "suppression-list", "csv")
 
 

@@ -68,7 +68,7 @@ FRESH = dict.fromkeys(name for name in CampaignState.model_fields if name not in
 
 def plan_fields(state: CampaignState, data: Dataset, start: dt.date | None = None) -> list[Node]:
     """What is asked of every campaign. Nothing waits for a pause in typing, so a click finds it all."""
-    unit = f" ({data.sales.currency})" if data.sales and data.sales.currency else ""
+    unit = f" ({data.currency})" if data.currency else ""
     day = dmc.DateInput(label="First day", valueFormat="YYYY-MM-DD", placeholder="YYYY-MM-DD")
     days = dmc.NumberInput(label="Days that count", min=1, max=730, allowDecimal=False)
     cost = dmc.NumberInput(label=f"Cost in all{unit}", min=0, thousandSeparator=",", hideControls=True)

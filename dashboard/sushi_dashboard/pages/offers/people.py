@@ -86,7 +86,7 @@ def listed(state: OfferState) -> Node:
 @page.routes.get(ROUTE)
 def send() -> flask.Response:
     require("editor")
-    state = OfferState.from_query(flask.request.query_string.decode(errors="replace"))
+    state = OfferState.from_request()
     source = state.source_ref()
     offers, what = _everyones(source, state.found(), state.offers), f"Offers for everyone ({state.file})"
     released = release_table(source, offers, what, state.question()._asdict(), state.list_settings())

@@ -30,7 +30,7 @@ offer_score_shades()
 @page.layout
 def layout(state: ScoreState) -> Node:
     data = load_dataset(state.source_ref())
-    sign = data.sales.currency if data.sales else None
+    sign = data.currency
 
     def amount(field: str, label: str) -> Node:
         box = dmc.NumberInput(

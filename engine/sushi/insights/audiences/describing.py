@@ -17,7 +17,6 @@ from sushi.insights.audiences.conditions import (
 from sushi.insights.audiences.definition import Among, AnyCondition, Audience
 from sushi.insights.audiences.naming import locate
 from sushi.sales.catalog import Catalog, Feature
-from sushi.sales.dataset import Dataset
 from sushi.sales.scope import Period
 
 _LOWER_BIN = re.compile(r"(?:(?P<low>\S+) to )?under (?P<high>\S+).*")
@@ -146,7 +145,3 @@ def _words(catalog: Catalog, trait: Trait) -> tuple[str, str]:
 
 def title(catalog: Catalog, audience: Audience, currency: str | None = None) -> str:
     return audience.name or describe(catalog, audience, currency)
-
-
-def currency_of(data: Dataset) -> str | None:
-    return data.sales.currency if data.sales else None

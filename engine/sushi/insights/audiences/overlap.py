@@ -11,7 +11,7 @@ from sushi import wording
 from sushi.compiled.arrays import Counts, Words
 from sushi.errors import SushiError
 from sushi.insights.audiences.definition import Audience
-from sushi.insights.audiences.describing import currency_of, title
+from sushi.insights.audiences.describing import title
 from sushi.insights.audiences.members import check_countable, members
 from sushi.sales.dataset import Dataset
 from sushi.sales.membership import unpack
@@ -93,5 +93,5 @@ def members_of_each(data: Dataset, audiences: Sequence[Audience]) -> list[Words]
 
 
 def distinct_titles(data: Dataset, audiences: Sequence[Audience]) -> tuple[str, ...]:
-    titles = [title(data.catalog, audience, currency_of(data)) for audience in audiences]
+    titles = [title(data.catalog, audience, data.currency) for audience in audiences]
     return tuple(name if titles.count(name) == 1 else f"{name} ({n})" for n, name in enumerate(titles, 1))

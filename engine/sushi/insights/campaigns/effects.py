@@ -83,7 +83,7 @@ def measure(
     result = CampaignResult(
         plan,
         unit,
-        people.sales.currency if people.sales else None,
+        people.currency,
         tuple(effects),
         "the control group" if is_random else SIMILAR,
         int(np.count_nonzero(study.arms == 0 if weights is None else weights)),

@@ -271,7 +271,7 @@ def _by_taste(people: Dataset, how: Segmentation | Recipe) -> Segments:
         Segment(*row, tuple(like(item, place) for item in items))
         for place, (row, items) in enumerate(zip(rows, over_bought(totals), strict=True))
     )
-    currency = people.sales.currency if people.sales else None
+    currency = people.currency
     bits, are_distinct = foretold_bits(baskets, max(k, 2))
     return Segments(
         *(people.unit, people.ids, labels, made, currency, people.scope.period),
