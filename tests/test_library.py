@@ -142,6 +142,11 @@ def test_a_rule_that_leads_to_a_trait_claims_no_revenue(shop):
     assert (frame.filter(goods.list.all())["extra_revenue"] != 0).all()
 
 
+def test_the_shop_knows_its_mailing(shop):
+    named = sushi.campaign(shop, "autumn mailing", "held back", start="2026-09-14", cost=800)
+    assert sushi.campaign(shop).sentences() == named.sentences()
+
+
 def test_mypy_sees_the_types_from_outside(tmp_path):
     pytest.importorskip("mypy", reason="needs mypy, from the dev extra")
     program = (

@@ -5,10 +5,9 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from sushi.errors import SushiError
-from sushi.examples import shop
 from sushi.insights.audiences.contact import ContactRules
 from sushi.insights.audiences.lists import CustomerList, ListSettings, arm_list
-from sushi.insights.campaigns.past import from_column
+from sushi.insights.campaigns.past import SHOP_MAILING, from_column
 from sushi.insights.campaigns.plan import Campaign, Plan
 from sushi.loading import STORED
 from sushi.wording import quoted
@@ -21,16 +20,7 @@ from sushi_dashboard.services.storage.campaigns import list_campaigns, open_camp
 
 EXAMPLE = "example"
 """The id of an example's own campaign."""
-EXAMPLES = {
-    "example:shop": Plan(
-        name="Autumn mailing",
-        start=shop.MAILING_DAY,
-        days=shop.MAILING_DAYS,
-        cost=800,
-        control=shop.HELD_BACK,
-        columns=("autumn mailing",),
-    )
-}
+EXAMPLES = {"example:shop": SHOP_MAILING}
 
 
 @dataclass(frozen=True)

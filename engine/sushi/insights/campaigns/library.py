@@ -7,11 +7,12 @@ from pathlib import Path
 from typing import Any
 
 from sushi.errors import SushiError
+from sushi.examples.shop import SHOP
 from sushi.insights.audiences.contact import rules_named
 from sushi.insights.audiences.definition import Audience
 from sushi.insights.audiences.lists import TARGET
 from sushi.insights.campaigns.effects import measure
-from sushi.insights.campaigns.past import from_column, from_list
+from sushi.insights.campaigns.past import SHOP_MAILING, from_column, from_list
 from sushi.insights.campaigns.plan import USUAL_DAYS, Campaign, Plan, draw_campaign
 from sushi.insights.campaigns.results import CampaignResult
 from sushi.sales.dataset import Dataset
@@ -21,7 +22,7 @@ from sushi.sales.lines import date_of
 def campaign(
     data: Dataset,
     arm: str | None = None,
-    control: str | None = None,
+    control: str | int | None = None,
     outcome: str | Iterable[str] = (),
     *,
     people: Campaign | Any = None,
@@ -30,7 +31,7 @@ def campaign(
     cost: float | None = None,
     before: str | None = None,
 ) -> CampaignResult:
-    """What a campaign added, per person and with 95% intervals.
+    """What a campaign added, per person and with 95% intervals. The built-in shop knows its own mailing.
 
     Args:
         arm: The column that holds each person's arm: the data's, or that of `people`.
@@ -42,6 +43,8 @@ def campaign(
         cost: What it cost in all.
         before: In a table without dates, the column of what each person spent before.
     """
+    if people is None and not arm and data.name == SHOP.title:
+        people = from_column(data, SHOP_MAILING.columns[0], SHOP_MAILING)
     plan, period = people.plan if isinstance(people, Campaign) else Plan(days=USUAL_DAYS), data.scope.period
     if period and not start and not isinstance(people, Campaign):
         start, days = date_of(period.first), days or period.days

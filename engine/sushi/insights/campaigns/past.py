@@ -8,6 +8,7 @@ import polars as pl
 
 from sushi import wording
 from sushi.errors import SushiError
+from sushi.examples import shop
 from sushi.insights.audiences import emails
 from sushi.insights.audiences.lists import ARM, CONTROL, MAX_TREATMENTS, TARGET
 from sushi.insights.campaigns.columns import column_named, readable_columns
@@ -26,6 +27,14 @@ from sushi.sources.values.flags import parse_flags, spelt_out
 _ARM_COLUMNS = (ARM, "arm", "treatment", "variant", "test group")
 _DAY_COLUMNS = (DAY, "date", "sent", "sent on", "sent at", "send date", "start", "start date", "contacted")
 _HELD_BACK = (CONTROL, "control group", "held back", "holdout", "hold-out", "hold out")
+SHOP_MAILING = Plan(
+    name="Autumn mailing",
+    start=shop.MAILING_DAY,
+    days=shop.MAILING_DAYS,
+    cost=800,
+    control=shop.HELD_BACK,
+    columns=("autumn mailing",),
+)
 
 Data = TypeVar("Data", bound=InParts)
 

@@ -105,7 +105,7 @@ class Campaign:
     def __repr__(self) -> str:
         """Without ids, since notebooks get shared with their output."""
         sizes = ", ".join(f"{size:,} in “{arm}”" for arm, size in self.arms.items())
-        return f"<Campaign {self.plan.name}: {sizes}>"
+        return f"<{self.plan.name or 'Campaign'}: {sizes}>"
 
     def _repr_html_(self) -> str:
         sizes = pl.DataFrame({ARM: list(self.arms), "people": list(self.arms.values())})
