@@ -154,13 +154,11 @@
         sushi.wrapName(names, (box[0] - 16) / FONT_SIZE, most, theme.font, false).lines;
       const drawn = nodes.map((node, at) => {
         const [first, note] = node.captions;
-        const both = [first, node.isGroup ? null : node.opens ? node.patterns : node.kind].filter(Boolean).join(" · ");
-        const fits = sushi.wrap([[both, ""]], (box[0] - 16) / FONT_SIZE, 1, theme.font).complete;
-        const lines = [
-          ...wrapped(node.names, LINES - 1 - Boolean(note)),
-          ...wrapped([[[fits ? both : first, ""]]], node.isGroup ? 2 : 1),
-          ...(note ? wrapped([[[note, ""]]], 1) : []),
-        ];
+        const kind = node.isGroup || node.opens ? null : node.kind;
+        const name = wrapped(node.names, LINES - 1 - Boolean(note) - Boolean(kind));
+        const figures = [first, note, node.opens && !node.isGroup ? node.patterns : kind].filter(Boolean);
+        const below = figures.flatMap((text) => wrapped([[[text, ""]]], node.isGroup ? 2 : 1));
+        const lines = [...name, ...below].slice(0, LINES);
         return {
           data: {
             id: `${node.group}`,

@@ -339,7 +339,7 @@ def test_a_pattern_is_found_coloured_saved_and_made_an_audience(tab, itemsets):
     found.click()
     assert "Golf club" in tab.settle().locator(".traits").inner_text()
     tab.choose("Colour by", "responded")
-    assert "responded (overall" in page.locator(".legend").inner_text()
+    assert "Responded (overall" in page.locator(".legend").inner_text()
 
     saved = tab.state
     tab.click("Saved views")

@@ -210,7 +210,7 @@ class Dataset:
 
     def to_frame(self) -> pl.DataFrame:
         """Per transaction: its id, its `details`, and the labels of its recorded `items`."""
-        labels = self.catalog.frame["label"].gather(self.transactions.values)
+        labels = self.catalog.frame["key"].gather(self.transactions.values)
         cells = pl.DataFrame({"row": self.transactions.owners(), "items": labels})
         held = cells.group_by("row", maintain_order=True).agg("items")
         rows = pl.DataFrame({"row": np.arange(len(self))}).cast({"row": cells["row"].dtype})
