@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 import polars as pl
@@ -195,7 +195,7 @@ class Sales:
         """With its names, columns, span of dates and a few values of each column, and no row."""
         ledger, nobody = self.ledger, np.empty(0, np.int32)
 
-        def bare(detail: Detail) -> Detail:
+        def bare(detail: Any) -> Any:
             if isinstance(detail, Attribute):
                 return detail._replace(grain=LINE, column=Coded(detail.column.values.head(values), nobody))
             return Measure(LINE, ()) if isinstance(detail, Measure) else detail
@@ -203,7 +203,9 @@ class Sales:
         ids = {unit: ids.clear() for unit, ids in ledger.ids.items()}
         empty = Ledger(self.lines.take(nobody), ids, ledger.default, nobody, nobody, {}, whole_span=self.span)
         details = {name: bare(detail) for name, detail in self.details.items()}
-        return replace(self, ledger=empty, traits=(), habits=(), details=details)
+        habits = tuple(habit._replace(source=bare(habit.source)) for habit in self.habits)
+        numbers = {name: tuple(map(bare, columns)) for name, columns in self.numbers.items()}
+        return replace(self, ledger=empty, traits=(), habits=habits, details=details, numbers=numbers)
 
     @property
     def nbytes(self) -> int:

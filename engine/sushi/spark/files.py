@@ -70,11 +70,11 @@ def spread(spark: SparkSession, description: Description, tables: Tables, file: 
     elif not isinstance(source, DataFrame):
         source = spark.createDataFrame(pl.DataFrame(source).to_arrow())
     with explained(f"Spark cannot read {file}"):
-        start_rows = first_rows(source, _START_ROWS)
         found = {
             name: find_column(name, source.columns)
             for name in (*wanted, *description.reading(home).order_fields)
         }
+        start_rows = first_rows(source, _START_ROWS)
         # Without an id, a row counts if any of its cells is filled, so no column may be left behind.
         if id_of(description, home) and any(found.values()):
             source = source.select(*(_quoted(name) for name in dict.fromkeys(found.values()) if name))

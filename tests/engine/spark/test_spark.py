@@ -244,16 +244,10 @@ def test_customers_periods_money_and_lists_are_those_of_one_machine(spark, tmp_p
     for there, here in (spread, data), (ours, theirs):
         assert sushi.overview(there).to_document() == sushi.overview(here).to_document()
     liked = assert_as_on_one_machine(ours.favourites(), theirs.favourites(), min_count=2, max_length=2)
-    audience, how = (
-        sushi.define_audience(ours, ranges={"Revenue": ">5"}),
-        {"control": 0.2, "hashed_for": "meta"},
-    )
-    there, here = (sushi.customers(people, audience, consent="consent", **how) for people in (ours, theirs))
-    assert (
-        len(liked) > 20
-        and len(here) > 20
-        and sorted(row[0] for row in there.collect()) == sorted(here["email"])
-    )
+    audience = sushi.define_audience(ours, ranges={"Revenue": ">5"})
+    there, here = (sushi.customers(each, audience, control=0.2, hashed_for="meta") for each in (ours, theirs))
+    assert len(liked) > 20 and len(here) > 20
+    assert sorted(row[0] for row in there.collect()) == sorted(here["email"])
     lines.write_parquet(tmp_path / "later")
     with pytest.raises(SushiError, match="Rows of lines are in another file too"):
         on_spark(spark, source)
