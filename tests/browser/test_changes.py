@@ -21,7 +21,7 @@ def shop():
 def follow(tab, link, count, **how):
     link.click(**how)
     expect(tab.page).to_have_url(re.compile("/audiences"))
-    expect(tab.settle().locator("main")).to_contain_text(f"{count:,} customers")
+    expect(tab.settle().locator(".audience-size strong")).to_have_text(f"{count:,}")
     tab.page.go_back()
     tab.settle()
 
