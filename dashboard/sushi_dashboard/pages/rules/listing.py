@@ -137,7 +137,9 @@ def _people(state: RulesState) -> Dataset | None:
     """An offer goes to customers, also where the rules are about orders."""
     source = state.source_ref()
     data = load_dataset(source) if source.has_transactions else None
-    return data if data is None else data.people()
+    return (
+        data.by("customer") if data is not None and not data.is_people and "customer" in data.units else data
+    )
 
 
 def recipients(state: RulesState, rules: Rules) -> str:
