@@ -145,6 +145,12 @@ def set_rates(state: DataState, currency: list[str], rate: list[str]) -> None:
 
 
 @action
+def set_currency(state: DataState, name: str) -> None:
+    """For amounts that name none."""
+    set_roles(state, rates={name.strip(): 1} if name.strip() else {})
+
+
+@action
 def set_successor(state: DataState, file: str, gone: str, column: str) -> None:
     current = Import.open(state.draft)
     changes = [

@@ -239,6 +239,8 @@ def _ledger(
         names, codes = money.currency.ranked()
         currencies = Currencies(tuple(names), np.append(codes, codes[refunded]), lines.amount)
         lines = lines._replace(amount=np.empty(0), cost=np.empty(0))
+    elif len(lines.amount) and [*description.sales.rates.values()] == [1]:
+        (currency,) = description.sales.rates  # The file names none, so the one to report in does.
     return Ledger(lines, ids, default, own, idle, sides, currency, currencies)
 
 

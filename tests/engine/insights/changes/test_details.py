@@ -9,6 +9,7 @@ import pytest
 import sushi
 from sushi.errors import SushiError
 from sushi.insights.audiences.members import audience_size
+from sushi.insights.changes.news import news_of
 from sushi.insights.changes.sources import splitting_features
 from sushi.sales.build import build_dataset
 from sushi.sources.description_file import from_toml
@@ -49,6 +50,22 @@ def test_the_entry_that_made_the_change_is_named_at_its_own_level():
         sushi.changes(small_shop.shop(lambda lines: lines.with_columns(price=dearer))).sources().drivers()
     )
     assert [(entry.name, entry.level) for entry in drivers] == [("rusks", "product")]
+
+
+def test_a_rise_is_explained_by_what_rose_and_by_no_bare_code():
+    description = from_toml("""
+    file = "lines"
+    id = "order"
+    date = "day"
+    sales = { order = "order", product = "code", amount = "paid", rates = { GBP = 1 } }
+    features.buys = { column = "code", hierarchy = "goods" }
+    hierarchies.goods = { file = "lines", levels = ["code", "kind"] }
+    """)
+    goods = {"code": ["61001", "61002", "61003"] * 2, "kind": ["fuel", "fruit", "soup"] * 2}
+    days = {"day": ["2026-01-01"] * 3 + ["2026-02-28"] * 3, "paid": [100, 10, 10, 20, 80, 60]}
+    data = build_dataset(description, {"lines": pl.DataFrame({"order": range(6), **goods, **days})})
+    assert [entry.name for entry in sushi.changes(data).sources().drivers()] == ["fuel", "fruit", "soup"]
+    assert "up 33%. fruit rose most (+GBP 70.00)." in news_of(data)[0].detail
 
 
 def test_a_refund_counts_for_its_orders_place_and_tags_split_nothing():

@@ -57,7 +57,9 @@ def _understood(review: Review) -> Node:
 
 
 def figures(review: Review) -> Node:
-    description, rows = review.description, sum(review.report.rows.values())
+    description = review.description
+    main = (description.main_file, *description.reading(description.main_file).more)
+    rows = sum(review.report.rows.get(name, 0) for name in main)
     left_out = sum(len(part.rows) for part in review.report.left_out)
     amounts = [*description.outcomes, *description.measures]
     return tag(

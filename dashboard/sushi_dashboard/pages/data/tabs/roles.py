@@ -108,8 +108,11 @@ def statuses(review: Review) -> Node:
 
 def rates(review: Review) -> Node:
     given, currencies = review.description.sales.rates, list(review.totals.revenue_by_currency or ())
-    if not (given or len(currencies) > 1):
-        return None
+    if len(given) < 2 and len(currencies) < 2:
+        if review.totals.revenue is None or (currencies and not given):
+            return None
+        name = entry("name", "Currency of the amounts", next(iter(given), None), placeholder="£, $ or EUR")
+        return form("set_currency", name, live=True)
     names = list(given) or currencies
     fields = [
         entry("rate[]", f"One {name} is worth", given.get(name), type="number", min=0, step="any")
