@@ -158,6 +158,10 @@ def test_lists_hold_the_people_that_their_links_count(tab):
             return len({next(iter(row.values())) for row in csv.DictReader(file)})
 
     page = tab.open("/rules?source=example:shop&tab=goes-with")
+    assert (
+        page.locator("#rules-companions .not-yet").first.get_by_role("link").count() == 1
+    )  # It has consent.
+    page = tab.open("/rules?source=example:mall&tab=goes-with")
     number, arrow = page.locator("#rules-companions .not-yet").first.get_by_role("link").all()
     assert f"{rows_in(arrow):,}" == number.inner_text()
 

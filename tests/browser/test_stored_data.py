@@ -111,3 +111,23 @@ def test_a_database_is_picked_scheduled_and_refreshed(tab, home, tmp_path):
     wait_until(lambda: tab.page.locator(".outcome.held").count(), 300)
     tab.open(f"/?source={source}")
     tab.page.get_by_text("The new data looks wrong").wait_for()
+
+
+def test_consent_is_shown_at_import_and_a_person_is_erased(tab, tmp_path):
+    rows = [
+        f"{n},c{n % 9}@example.com,2026-01-{13 + n % 9},{product},2.5,{'no' if n % 9 < 2 else 'yes'}"
+        for n in range(100, 127)
+        for product in ["tea", "jam", "bun"][: 2 + n % 2]
+    ]
+    (path := tmp_path / "orders.csv").write_text(
+        "\n".join(["Order,Email,Date,Product,Price,Accepts Marketing", *rows, ""])
+    )
+    steps.start(tab, path)
+    assert "latest answer in “Accepts Marketing”" in tab.page.locator(".understood").inner_text()
+    source = steps.accept(tab)
+    tab.open(f"/data?dataset={source}")
+    steps.click(tab, "Erase a person")
+    tab.page.get_by_label("Ids or e-mail addresses").fill("C4@example.com")
+    steps.click(tab, "Erase for good")
+    tab.page.get_by_text("24 orders of 8 customers").first.wait_for()
+    assert [row[0] for row in rows_of(tab, "Versions")] == ["2"]

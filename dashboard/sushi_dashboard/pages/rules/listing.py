@@ -16,6 +16,7 @@ from sushi_dashboard.components.markup import Node, static, tag
 from sushi_dashboard.components.tables import Column, Row, page_start, pager, table
 from sushi_dashboard.pages.audiences.download import ROUTE as LIST_ROUTE
 from sushi_dashboard.pages.rules.state import RulesState
+from sushi_dashboard.services.lists import rules_for
 from sushi_dashboard.services.people import can
 from sushi_dashboard.services.sources import load_dataset
 
@@ -150,20 +151,27 @@ def recipients(state: RulesState, rules: Rules) -> str:
 def not_yet_column(state: RulesState, rules: Rules, title: str, backwards: bool = False) -> Column:
     """How many have the one but not yet the other: the rows of the file behind the arrow."""
     people = _people(state)
+    # Under contact rules the file is shorter than the count. The audience's page says by how much, and why.
+    is_direct = (
+        people is not None and can("editor") and not rules_for(state.source_ref()).rules.are_any(people)
+    )
 
     def cell(row: Row) -> Node:
         having, lacking = row["sides"][:: -1 if backwards else 1]
         if people is None:
             return tag("span.not-yet", f"{row['second' if backwards else 'first'] - row['count']:,}")
         who = membership_of(people)
-        return _way_to(state, people, (having, lacking), size(who.itemset(having) & ~who.itemset(lacking)))
+        count = size(who.itemset(having) & ~who.itemset(lacking))
+        return _way_to(state, people, (having, lacking), count, is_direct)
 
     # Rules are ordered by their own counts, which those of the customers need not follow.
     is_sortable = not backwards and (people is None or people.unit == rules.itemsets.unit)
     return Column(title, "lacking" if is_sortable else None, str, cell)
 
 
-def _way_to(state: RulesState, people: Dataset, sides: Sequence[list[int]], count: int) -> Node:
+def _way_to(
+    state: RulesState, people: Dataset, sides: Sequence[list[int]], count: int, is_direct: bool
+) -> Node:
     if not count:
         return tag("span.not-yet", "0")
     catalog, (having, lacking) = people.catalog, sides
@@ -181,4 +189,4 @@ def _way_to(state: RulesState, people: Dataset, sides: Sequence[list[int]], coun
         title=label,
         aria_label=label,
     )
-    return tag("span.not-yet", audience, download if can("editor") else None)
+    return tag("span.not-yet", audience, download if is_direct else None)

@@ -47,8 +47,8 @@ def money_of(roles: Roles, table: Table) -> Money:
     if roles.profit and len(amount):
         cost = amount - _stated(table, roles.profit)
     refund = np.abs(_stated(table, roles.refund)) if roles.refund and len(amount) else _UNKNOWN
-    if len(refund) and not roles.total and stated_once_per(table, str(roles.refund)):
-        refund = np.minimum(refund, np.abs(amount))  # The rest was tax and shipping, which the lines lack.
+    if len(refund) and stated_once_per(table, str(roles.refund)):
+        refund = np.minimum(refund, np.abs(amount))  # The rest was tax and shipping, which revenue lacks.
     if roles.returned:
         is_return = _is_returned(roles, table)
         amount, cost, quantity = (

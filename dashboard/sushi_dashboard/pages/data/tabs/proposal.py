@@ -2,6 +2,7 @@
 
 from sushi import wording
 from sushi.inference.choices import SHAPES
+from sushi.inference.consent import consent_in_words
 from sushi.inference.money import revenue_in_words
 from sushi_dashboard.components.blocks import card, stat
 from sushi_dashboard.components.markup import Node, sets, tag
@@ -40,6 +41,7 @@ def _understood(review: Review) -> Node:
             if amount is not None
         ),
         *totals.remarks(),
+        *consent_in_words(review.description.sales),
     ]
     lines = [tag("li", part.sentence()) for part in left_out[:_REASONS]]
     counted = {*review.description.sales.columns, review.description.date}

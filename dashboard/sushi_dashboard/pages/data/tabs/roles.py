@@ -11,9 +11,9 @@ from sushi_dashboard.pages.data.forms import choice, entry, form, submit
 from sushi_dashboard.pages.data.importing import Import
 from sushi_dashboard.pages.data.work import Review
 
-_OF_PEOPLE = ("customer", "date")
-_OF_SALES = ("order", "customer", "date", "product", "quantity", "status")
-_NAMING = ("order", "customer", "product", "status", "currency", "store", "guest_id")
+_OF_PEOPLE = ("customer", "date", "opt_in")
+_OF_SALES = ("order", "customer", "date", "product", "quantity", "status", "opt_in")
+_NAMING = ("order", "customer", "product", "status", "currency", "store", "guest_id", "opt_in", "opt_out")
 _MEANINGS = {"paid": "A sale", "unpaid": "Counts nowhere", "returned": "Subtracted"}
 _NONE = {"": "None"}
 
@@ -29,7 +29,9 @@ def controls(current: Import) -> Node:
 
     def control(role: str) -> Node:
         now = _column_of(description, role)
-        options = _NONE | {str(c.ref): str(c.ref) for c in columns if _fits(c, role) or c.ref == now}
+        options = (
+            _NONE | {str(c.ref): str(c.ref) for c in columns if _fits(c, role)} | ({now: now} if now else {})
+        )
         picker = choice("order[]" if role == "order" else role, ROLES[role], options, now)
         why = tag("span.hint", proposal.reasons.get(role, "") if now else "")
         return tag("div", form("set_roles", picker, live=True), why)
