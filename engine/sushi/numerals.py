@@ -20,3 +20,9 @@ def number(text: str | float, what: str) -> float:
         return float(plain(str(text)))
     except ValueError:
         raise SushiError(f"{what} must be a number, not “{text}”.") from None
+
+
+def share(text: str, what: str) -> float:
+    """As `number`, with "15%" for 0.15."""
+    figure = text.strip()
+    return number(figure.removesuffix("%"), what) / (100 if figure.endswith("%") else 1)

@@ -13,6 +13,7 @@ from sushi.cli.lists import Consent, Suppress, released, write_list
 from sushi.cli.options import Out, Source, Spark, with_shared_options
 from sushi.cli.output import say, show_table
 from sushi.errors import SushiError
+from sushi.numerals import share
 
 if TYPE_CHECKING:
     from sushi.insights.audiences.definition import Audience
@@ -122,7 +123,7 @@ def command(
 
     settings = ListSettings(
         columns=tuple(column or ()),
-        control=_share(control),
+        control=share(control, "The control group's share"),
         treatments=tuple(treatment or ListSettings().treatments),
         seed=seed,
         hashed_for=hashed_for,
@@ -147,13 +148,6 @@ def command(
             what = ", ".join(distinct_titles(outline_of(data), audiences))
             definition = {"audiences": [a.model_dump() for a in audiences]}
             write_list(released(data, make, what, definition, consent, suppress), out, parts)
-
-
-def _share(text: str) -> float:
-    try:
-        return float(text.removesuffix("%")) / (100 if text.endswith("%") else 1)
-    except ValueError:
-        raise SushiError(f"Write the control group as a share, such as 10%, not “{text}”.") from None
 
 
 def _show_sizes(data: "Dataset", audiences: "list[Audience]") -> None:

@@ -196,8 +196,6 @@ def parent_names(catalog: Catalog, item: int) -> tuple[str, ...]:
 
 
 def _number(text: str) -> float:
-    figure = text.strip()
-    value = numerals.number(figure.removesuffix("%"), "The end of a range")
-    if not math.isfinite(value):
-        raise SushiError(f"The end of a range must be a number, not “{figure}”.")
-    return value / 100 if figure.endswith("%") else value
+    if not math.isfinite(value := numerals.share(text, "The end of a range")):
+        raise SushiError(f"The end of a range must be a number, not “{text.strip()}”.")
+    return value

@@ -24,7 +24,7 @@ from sushi.sales.sales import LINE, ORDER, Attribute
 from sushi.schema.description import Roles
 from sushi.sources.table import NO_VALUE
 from sushi.sources.text import as_text, is_among, tidy
-from sushi.sources.values.flags import AGREEING, parse_flags
+from sushi.sources.values.flags import AGREEING, parse_flags, spelt_out
 
 MOST_ANSWERS = 20
 _DIGEST, _DAY = r"^[0-9a-f]{64}$", r"\d[-./]\d\d?[-./]\d|\d [A-Za-z]{3}|[A-Za-z]{3} \d"
@@ -191,7 +191,7 @@ def _latest(data: Dataset, asked: Column, allows: Reading) -> tuple[Flags, Flags
     lines without a date, has refused."""
 
     def said(cells: pl.Series) -> tuple[Flags, Flags]:
-        answers = allows(_as_answers(cells))
+        answers = allows(spelt_out(cells))
         return answers.fill_null(False).to_numpy(), (~answers).fill_null(False).to_numpy()
 
     try:
@@ -221,18 +221,13 @@ def _latest(data: Dataset, asked: Column, allows: Reading) -> tuple[Flags, Flags
     return np.where(is_silent, agrees, last_yes > last_no), np.where(is_silent, refuses, last_no >= last_yes)
 
 
-def _as_answers(cells: pl.Series) -> pl.Series:
-    is_flag = cells.dtype == pl.Boolean
-    return cells.replace_strict({True: "yes", False: "no"}, return_dtype=pl.String) if is_flag else cells
-
-
 def _answers(data: Dataset) -> dict[Column, list[str]]:
     """Each with enough of its values to tell whether they are few."""
     found = {}
     for column in (*values.text_columns(data), *values.outcome_columns(data)):
         attribute = _of_lines(data, column.name)
         cells = attribute.column.values if attribute else data.details[column.name].unique()
-        found[column] = _as_answers(cells.drop_nulls().head(MOST_ANSWERS + 1)).to_list()
+        found[column] = spelt_out(cells.drop_nulls().head(MOST_ANSWERS + 1)).to_list()
     for position, feature in enumerate(data.catalog.features):
         name = feature.favourites_of or feature.name
         if len(feature.levels) == 1 and not feature.ordered and name not in data.details.columns:
