@@ -137,7 +137,7 @@ def test_numbers_outcomes_and_kept_columns():
         ({"top": (1, "Age")}, "f", "Age: among the highest 1"),
         ({"outcomes": {"Left": True}}, "ae", "Left: yes"),
         ({"outcomes": {"Left": False}}, "bcdf", "Left: no"),
-        ({"values": {"country": ["france", ""]}}, "abd", "country: france or blank"),
+        ({"values": {"country": ["france", ""]}}, "abd", "Country: france or blank"),
         ({"top": (2, "Spent")}, "be", "Spent: among the highest 2"),
         ({"top": (2, "Spent"), "outcomes": {"Left": False}}, "bc", "Left: no · Spent: among the highest 2"),
     ]
