@@ -32,7 +32,7 @@ def test_from_the_raw_file_to_a_list_and_the_report(shared, new_tab, tmp_path):
         assert page.locator(".totals strong").all_inner_texts()[::2] == [f"£{later:,.2f}", f"{len(has):,}"]
         assert change in page.locator(".news").inner_text()
 
-        page.locator(".headline", has_text="Stayed away").get_by_role("link").click()
+        page.locator(".headline", has_text="Stayed away").get_by_role("link", name="Make an audience").click()
         page.locator(".audience-size").wait_for()
         assert size(tab) == len(had - has)
         page.get_by_label("Control group").fill("20")
