@@ -31,10 +31,10 @@ def priority():
     return os.nice(0)
 
 
-def spin_while_nice(core):
+def spin_while_nice(core, usual):
     """Competes for one core, and ends only at the usual priority."""
     os.sched_setaffinity(0, {core})
-    while priority() > 0:
+    while priority() > usual:
         pass
     return priority()
 
