@@ -31,10 +31,10 @@ def priority():
     return os.nice(0)
 
 
-def spin_while_nice(core, usual):
+def spin_while_nice(core):
     """Competes for one core, and ends only at the usual priority."""
     os.sched_setaffinity(0, {core})
-    while priority() > usual:
+    while priority() > 0:
         pass
     return priority()
 

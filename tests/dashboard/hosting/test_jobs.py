@@ -100,11 +100,11 @@ def test_neither_a_sweep_nor_long_jobs_keep_another_person_waiting(folder, monke
 def test_background_work_that_starves_goes_on_at_the_usual_priority(monkeypatch):
     monkeypatch.setattr(priority, "JUDGED_SECONDS", 1)
     monkeypatch.setattr(asking, "scheduler", own := Scheduler())
-    core, usual = min(os.sched_getaffinity(0)), os.nice(0)
+    core = min(os.sched_getaffinity(0))
     with subprocess.Popen([sys.executable, "-c", "while True: pass"]) as rival:
         try:
             os.sched_setaffinity(rival.pid, {core})
-            assert run(sample_jobs.spin_while_nice, core, usual, wait=LONG, background=True) == Done(usual)
+            assert run(sample_jobs.spin_while_nice, core, wait=LONG, background=True) == Done(0)
         finally:
             rival.kill()
             monkeypatch.setattr(own, "_step", lambda: None)
