@@ -190,8 +190,11 @@ def find_outcomes(
         data, values, unpack(halves.choosing, len(data)), allowed, items_of(catalog, beforehand)
     )
     found = [each for way in (1, -1) for each in _candidates(data, target, values, halves, sticks, way, k)]
-    held = list(compress(found, stats.significant([each.p_value for each in found])))
-    high, low = ([each for each in held if each.direction == way] for way in (1, -1))
+    held = compress(found, stats.significant([each.p_value for each in found]))
+    quoted = [(each, _quoted(data, target, halves, each)) for each in held]
+    # The test is on clipped amounts. The figures that are stated are not, and must point the same way.
+    quoted = [(each, group) for each, group in quoted if each.direction * group.excess > 0]
+    high = [each for each, _ in quoted if each.direction > 0]
     together = None
     if high:
         union = np.bitwise_or.reduce([meeting(data, each.clauses) for each in high])
@@ -206,7 +209,7 @@ def find_outcomes(
         chosen_on=size(halves.choosing),
         checked_on=size(halves.checking),
         overall=target.mean(target.known),
-        groups=tuple(_quoted(data, target, halves, each) for each in high + low),
+        groups=tuple(group for _, group in quoted),
         together=together,
         strengths=tuple(ranked),
         left_out=barred,
