@@ -16,6 +16,7 @@ from sushi.insights.forecasts.history import checked_days, has_history, longest_
 from sushi.insights.forecasts.reasons import Reasons
 from sushi.insights.forecasts.responding import forecast_outcome
 from sushi.insights.outcomes.target import Target, target_of
+from sushi.memory import remembered
 from sushi.sales.dataset import Dataset
 from sushi.sales.lines import day_in_words
 from sushi.sources.text import folded
@@ -78,6 +79,10 @@ class Scores:
 
     def ranked(self, by: str = "chance", descending: bool = True) -> np.ndarray:
         """The rows in the order of a figure."""
+        return self._ranked(by, descending)
+
+    @remembered()
+    def _ranked(self, by: str, descending: bool) -> np.ndarray:
         return self.figures[by].arg_sort(descending=descending, nulls_last=True).to_numpy()
 
     def take(self, rows: np.ndarray) -> pl.DataFrame:
