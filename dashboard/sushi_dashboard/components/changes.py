@@ -17,9 +17,10 @@ from sushi_dashboard.components.markup import Node, static, tag
 from sushi_dashboard.components.pins import pin_button
 from sushi_dashboard.components.scope import ALL_DATES
 from sushi_dashboard.components.state import PageState
-from sushi_dashboard.components.waiting import wait
 from sushi_dashboard.services import jobs
+from sushi_dashboard.services.refusals import PASSING
 from sushi_dashboard.services.sources import SourceRef, load_dataset
+from sushi_dashboard.services.waiting import wait
 
 
 def changes_of(state: PageState, against: str | None = None) -> Changes:
@@ -51,6 +52,8 @@ def _news(source: SourceRef, period: str | None) -> list[News]:
     """Nothing where there is no earlier period to hold this one against."""
     try:
         periods, _ = jobs.cached(_bridge, source, period, None)
+    except PASSING:
+        raise
     except SushiError:
         return []
     return main_news(compared(source, periods), jobs.cached(changed_patterns, source, periods))

@@ -20,10 +20,10 @@ from sushi.summaries.hues import hues
 from sushi.summaries.traits import supporters_totals
 from sushi_dashboard.components import palette
 from sushi_dashboard.components.marks import share_text
-from sushi_dashboard.components.waiting import tallied, wait
 from sushi_dashboard.services import jobs
 from sushi_dashboard.services.results import MiningRequest, lattice_of
-from sushi_dashboard.services.sources import SourceRef, load_dataset
+from sushi_dashboard.services.sources import SourceRef, load_dataset, tallied
+from sushi_dashboard.services.waiting import wait
 
 
 class Colouring(NamedTuple):

@@ -18,9 +18,8 @@ from sushi_dashboard.components.markup import Node, sets, static, tag
 from sushi_dashboard.components.names import Renaming
 from sushi_dashboard.components.pins import pin_button
 from sushi_dashboard.components.state import PageState
-from sushi_dashboard.components.waiting import tallied
 from sushi_dashboard.services import store
-from sushi_dashboard.services.sources import SourceRef, load_dataset
+from sushi_dashboard.services.sources import SourceRef, load_dataset, tallied
 
 LABEL_LETTERS = 44
 HINTS = {

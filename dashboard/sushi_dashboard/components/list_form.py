@@ -53,8 +53,9 @@ def list_contents(
     source: SourceRef, table: pl.DataFrame, settings: ListSettings, contact: RulesInForce
 ) -> tuple[str, bool]:
     """In a job: what the file would hold and who is left out, and whether there is a file at all."""
+    data = load_dataset(source.whole())
     try:
-        return table_list(load_dataset(source.whole()), table, settings, contact.rules).summary, True
+        return table_list(data, table, settings, contact.rules).summary, True
     except SushiError as refusal:
         return str(refusal), False
 

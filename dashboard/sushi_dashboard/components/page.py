@@ -22,8 +22,8 @@ from sushi.export.tables import MEDIA_TYPES, Table, stream_table
 from sushi_dashboard.components import questions
 from sushi_dashboard.components.markup import Node, widget
 from sushi_dashboard.components.state import PageState
-from sushi_dashboard.components.waiting import Stopped, Turn, Unfinished, current_turn
 from sushi_dashboard.services.questions import Unanswered, answering
+from sushi_dashboard.services.waiting import Stopped, Turn, Unfinished, current_turn
 
 S = TypeVar("S", bound=PageState)
 F = TypeVar("F", bound=Callable[..., Any])

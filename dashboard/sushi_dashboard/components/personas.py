@@ -15,9 +15,9 @@ from sushi_dashboard.components.controls import THRESHOLDS, bound, slider, switc
 from sushi_dashboard.components.markup import Node, sets, static, tag, widget
 from sushi_dashboard.components.names import Names
 from sushi_dashboard.components.state import PageState
-from sushi_dashboard.components.waiting import wait
 from sushi_dashboard.services import jobs
 from sushi_dashboard.services.sources import SourceRef, load_dataset
+from sushi_dashboard.services.waiting import wait
 
 NAMES = Names("persona")
 

@@ -16,10 +16,10 @@ from sushi_dashboard.components.groups import facts_table
 from sushi_dashboard.components.markup import Node, static, tag
 from sushi_dashboard.components.names import Names
 from sushi_dashboard.components.state import PageState
-from sushi_dashboard.components.waiting import wait
 from sushi_dashboard.services import jobs, store
 from sushi_dashboard.services.questions import ask
 from sushi_dashboard.services.sources import SourceRef, load_dataset
+from sushi_dashboard.services.waiting import wait
 
 KIND = "segmentation"
 NAMES = Names("segment")
@@ -54,9 +54,10 @@ def segment_mix(source: SourceRef, audience: Audience) -> Node:
 
 def _mix(source: SourceRef, recipe: Recipe | None, names: dict[str, str], audience: Audience) -> list[Any]:
     """Nothing where there are no segments worth the name, or no audience: the profile says why."""
+    data = load_dataset(source)
     try:
         found = jobs.cached(_segments, source, recipe).renamed(names)
-        return found.mix(load_dataset(source), audience).rows() if found.are_distinct else []
+        return found.mix(data, audience).rows() if found.are_distinct else []
     except SushiError:
         return []
 

@@ -5,8 +5,12 @@ import hashlib
 import pickle
 import shutil
 import tempfile
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import Any, TypeVar
+
+import flask
 
 from sushi.compiled.arrays import Counts
 from sushi.errors import SushiError
@@ -14,6 +18,7 @@ from sushi.examples import EXAMPLES
 from sushi.mining.itemsets import Itemsets
 from sushi.sales.dataset import Dataset
 from sushi.wording import counted
+from sushi_dashboard.services import jobs
 from sushi_dashboard.services.cache import recent
 from sushi_dashboard.services.cache.keys import OPEN_SCOPE
 from sushi_dashboard.services.cache.shared import cached, pickled
@@ -22,6 +27,9 @@ from sushi_dashboard.services.refusals import NotFound
 from sushi_dashboard.services.storage import files
 from sushi_dashboard.services.storage.built import open_built
 from sushi_dashboard.services.storage.datasets import StoredDataset, list_datasets
+from sushi_dashboard.services.waiting import wait
+
+T = TypeVar("T")
 
 EXAMPLE = "example:"
 SYNTHETIC = "synthetic"
@@ -112,7 +120,8 @@ def load_source(source: SourceRef) -> Dataset | Itemsets:
         data = data.people() if source.of_people else data
     if not (source.of_favourites and data.is_people and data.has_favourites):
         return data
-    survey = cached(_survey, source.all_bought())
+    people = source.all_bought()
+    survey = wait(jobs.run, _survey, people) if _needs_job(people) else cached(_survey, people)
     with recent.sources.making(key):
         return data.favourites(survey)
 
@@ -126,10 +135,9 @@ def load_dataset(source: SourceRef) -> Dataset:
     return data
 
 
-def is_large(source: SourceRef) -> bool:
-    """Whether a pass over it takes too long for a web worker, which shows no progress meanwhile."""
-    sales = load_dataset(source.whole()).sales if source.has_transactions else None
-    return sales is not None and len(sales.lines.day) > LARGE_LINES
+def tallied(function: Callable[..., T], source: SourceRef, *args: Any) -> T:
+    """function(source, *args), for a pass over the transactions: at once, or on large data as a job."""
+    return wait(jobs.run, function, source, *args) if _needs_job(source) else function(source, *args)
 
 
 def serve_first(source: str | None) -> SourceRef:
@@ -152,6 +160,12 @@ def serve_first(source: str | None) -> SourceRef:
     path.write_bytes(snapshot)
     _served = SourceRef(SERVED_FILE, name, note, path.name, isinstance(data, Dataset), snapshot=path)
     return _served
+
+
+def _needs_job(source: SourceRef) -> bool:
+    """A web worker shows no progress while it computes, and should hold no copy of what the jobs hold."""
+    sales = load_dataset(source.whole()).sales if source.has_transactions else None
+    return flask.has_request_context() and sales is not None and len(sales.lines.day) > LARGE_LINES
 
 
 def _survey(people: SourceRef) -> Counts:

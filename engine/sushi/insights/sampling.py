@@ -1,4 +1,4 @@
-"""Random choices among transactions that depend on their ids and a seed, and on nothing else."""
+"""Choices among transactions that come out the same every time."""
 
 import hashlib
 
@@ -17,3 +17,8 @@ def draw(ids: pl.Series, purpose: str, seed: int) -> Floats:
         hashlib.sha256(f"{purpose}:{seed}:{id_}".encode()).digest()[:8] for id_ in ids.to_list()
     )
     return (np.frombuffer(digests, ">u8") >> 11) / 2.0**53
+
+
+def evenly(rows: np.ndarray, most: int) -> np.ndarray:
+    """At most so many of the rows, at equal steps."""
+    return np.ascontiguousarray(rows[:: -(-max(len(rows), 1) // most)])

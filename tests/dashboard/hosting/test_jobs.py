@@ -96,7 +96,7 @@ def test_neither_a_sweep_nor_long_jobs_keep_another_person_waiting(folder, monke
     wait_until(lambda: starts(folder, "cell4"))
 
 
-@pytest.mark.skipif(not psutil.LINUX or os.nice(0) > 0, reason="needs Linux, and the usual priority")
+@pytest.mark.skipif(not psutil.LINUX or os.nice(0) > 0, reason="needs Linux, and at least the usual priority")
 def test_background_work_that_starves_goes_on_at_the_usual_priority(monkeypatch):
     monkeypatch.setattr(priority, "JUDGED_SECONDS", 1)
     monkeypatch.setattr(asking, "scheduler", own := Scheduler())
@@ -104,7 +104,7 @@ def test_background_work_that_starves_goes_on_at_the_usual_priority(monkeypatch)
     with subprocess.Popen([sys.executable, "-c", "while True: pass"]) as rival:
         try:
             os.sched_setaffinity(rival.pid, {core})
-            assert run(sample_jobs.spin_while_nice, core, wait=LONG, background=True) == Done(0)
+            assert run(sample_jobs.spin_while_nice, core, wait=LONG, background=True) == Done(os.nice(0))
         finally:
             rival.kill()
             monkeypatch.setattr(own, "_step", lambda: None)

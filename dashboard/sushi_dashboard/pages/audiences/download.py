@@ -12,12 +12,12 @@ from sushi_dashboard.components.blocks import button
 from sushi_dashboard.components.list_form import LIST_FIELDS, list_card, serve_list_card
 from sushi_dashboard.components.lists import download_button, list_response
 from sushi_dashboard.components.markup import Node, static, tag
-from sushi_dashboard.components.waiting import wait
 from sushi_dashboard.pages.audiences.state import AudienceState, page, referred
 from sushi_dashboard.services import jobs
 from sushi_dashboard.services.lists import RulesInForce, release_audiences, rules_for
 from sushi_dashboard.services.people import can
 from sushi_dashboard.services.sources import SourceRef, load_dataset
+from sushi_dashboard.services.waiting import wait
 
 ROUTE = "/download/audiences/list"
 FIELDS = ("who", "tab", "among", *LIST_FIELDS)

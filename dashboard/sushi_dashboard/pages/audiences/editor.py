@@ -33,12 +33,12 @@ from sushi_dashboard.components.markup import Node, sets
 from sushi_dashboard.components.page import set_state
 from sushi_dashboard.components.segments import kept_audiences
 from sushi_dashboard.components.state import named_items
-from sushi_dashboard.components.waiting import peek, wait
 from sushi_dashboard.pages.audiences import saved
 from sushi_dashboard.pages.audiences.state import AudienceState, page
 from sushi_dashboard.services import jobs
 from sushi_dashboard.services.lists import SAVED
 from sushi_dashboard.services.sources import SourceRef, load_dataset
+from sushi_dashboard.services.waiting import peek, wait
 
 FIELD, APPLY, PURCHASES = "audiences-field", "audiences-apply", "purchases"
 ENDS = {"low": {"at_least": "at least", "over": "over"}, "high": {"at_most": "at most", "under": "under"}}

@@ -23,11 +23,11 @@ from sushi_dashboard.components.markup import Node, sets, static, tag
 from sushi_dashboard.components.scope import period_options
 from sushi_dashboard.components.segments import segment_mix
 from sushi_dashboard.components.tables import Column, export_menu, paged_table
-from sushi_dashboard.components.waiting import wait
 from sushi_dashboard.pages.audiences.state import AudienceState, page, referred
 from sushi_dashboard.services import jobs
 from sushi_dashboard.services.refusals import or_reason
 from sushi_dashboard.services.sources import SourceRef, load_dataset
+from sushi_dashboard.services.waiting import wait
 
 FIELDS = ("who", "tab", "against", "period", "against_period")
 BARS = 7

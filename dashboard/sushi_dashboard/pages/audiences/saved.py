@@ -74,8 +74,9 @@ def listing(state: AudienceState) -> tuple[Node, str, bool, bool, Node]:
 
 
 def size_in(source: SourceRef, audience: Audience) -> int | None:
+    data = load_dataset(source)
     try:
-        return audience_size(load_dataset(source), audience)
+        return audience_size(data, audience)
     except SushiError:
         return None
 

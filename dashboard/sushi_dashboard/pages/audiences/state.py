@@ -9,11 +9,11 @@ from sushi.insights.audiences.members import example_audience
 from sushi.sales.dataset import Dataset
 from sushi_dashboard.components.list_form import ControlledListState
 from sushi_dashboard.components.page import Page
-from sushi_dashboard.components.waiting import tallied, wait
 from sushi_dashboard.services import jobs
 from sushi_dashboard.services.lists import referred as referred
 from sushi_dashboard.services.lists import saved_audiences
-from sushi_dashboard.services.sources import SourceRef, load_dataset
+from sushi_dashboard.services.sources import SourceRef, load_dataset, tallied
+from sushi_dashboard.services.waiting import wait
 
 T = TypeVar("T")
 OVERLAPPED_AT_FIRST = 4

@@ -16,7 +16,6 @@ from sushi_dashboard.components.blocks import button, card, notice, stat
 from sushi_dashboard.components.controls import bound, select
 from sushi_dashboard.components.markup import Node, static, tag
 from sushi_dashboard.components.page import refresh, set_state, toast
-from sushi_dashboard.components.waiting import wait
 from sushi_dashboard.pages.campaigns.state import FRESH, CampaignState, page, plan_fields
 from sushi_dashboard.services import jobs, store
 from sushi_dashboard.services.lists import RulesInForce, referred, rules_for, saved_audiences
@@ -24,6 +23,7 @@ from sushi_dashboard.services.refusals import or_reason
 from sushi_dashboard.services.sources import SourceRef, load_dataset
 from sushi_dashboard.services.storage.campaigns import save_campaign
 from sushi_dashboard.services.storage.tables import now
+from sushi_dashboard.services.waiting import wait
 
 NAME, FREEZE = "campaigns-name", "campaigns-freeze"
 EVERYONE = Audience(name="Everyone").token()

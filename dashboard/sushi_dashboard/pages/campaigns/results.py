@@ -25,15 +25,16 @@ from sushi_dashboard.components.lists import download_button, file_fields, list_
 from sushi_dashboard.components.markup import Node, static, tag
 from sushi_dashboard.components.page import refresh, set_state, toast
 from sushi_dashboard.components.tables import Column, Row, export_menu, table
-from sushi_dashboard.components.waiting import wait
 from sushi_dashboard.pages.campaigns import importing
 from sushi_dashboard.pages.campaigns.state import FRESH, CampaignState, page
 from sushi_dashboard.services import jobs, store
 from sushi_dashboard.services.campaigns import EXAMPLE, Opened, opened, people_of, release_campaign
 from sushi_dashboard.services.lists import RulesInForce, rules_for
 from sushi_dashboard.services.people import can
+from sushi_dashboard.services.refusals import PASSING
 from sushi_dashboard.services.sources import SourceRef, load_dataset
 from sushi_dashboard.services.storage.campaigns import delete_campaign, set_cost
+from sushi_dashboard.services.waiting import wait
 
 ROUTE = "/download/campaigns/list"
 DELETE, COST, SET_COST = "campaigns-delete", "campaigns-cost", "campaigns-set-cost"
@@ -77,8 +78,9 @@ def of_stored(source: SourceRef, found: Opened) -> CampaignResult | Message:
 
 
 def of_column(source: SourceRef, column: str, plan: Plan) -> CampaignResult | Message:
+    data = load_dataset(source)
     try:
-        return _measured(source, from_column(load_dataset(source), column, plan))
+        return _measured(source, from_column(data, column, plan))
     except SushiError as error:
         return "Nothing to measure yet", str(error)
 
@@ -307,6 +309,8 @@ def contents(
     ]:
         try:
             files.append((arm, people_of(source, found.campaign, arm, settings, contact.rules).summary, True))
+        except PASSING:
+            raise
         except SushiError as error:
             files.append((arm, str(error), False))
     return files

@@ -19,12 +19,12 @@ from sushi_dashboard.components.blocks import aria, button, card, notice
 from sushi_dashboard.components.lists import received, upload_button
 from sushi_dashboard.components.markup import Node
 from sushi_dashboard.components.page import refresh, table_response, toast
-from sushi_dashboard.components.waiting import wait
 from sushi_dashboard.pages.campaigns.state import CampaignState, page
 from sushi_dashboard.services import jobs, store
 from sushi_dashboard.services.lists import RulesInForce, rules_for
 from sushi_dashboard.services.sources import SourceRef, load_dataset
 from sushi_dashboard.services.storage import contact
+from sushi_dashboard.services.waiting import wait
 
 UPLOAD, DOWNLOAD = "/campaigns/suppression", "/download/campaigns/suppression"
 RULE, SAVE, UPLOADED, DELETE = (
@@ -34,8 +34,9 @@ RULE, SAVE, UPLOADED, DELETE = (
 
 def reach(source: SourceRef, in_force: RulesInForce) -> tuple[str, bool]:
     """Who can be contacted today, and whether anyone can."""
+    data = load_dataset(source)
     try:
-        listed = customer_list(load_dataset(source), [Audience()], ListSettings(), in_force.rules)
+        listed = customer_list(data, [Audience()], ListSettings(), in_force.rules)
     except SushiError as error:
         return str(error), False
     return f"Can be contacted today: {listed.summary}", True

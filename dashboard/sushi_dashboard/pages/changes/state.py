@@ -9,8 +9,8 @@ from sushi.insights.segments.segments import Kind
 from sushi_dashboard.components.changes import changes_of
 from sushi_dashboard.components.page import Page
 from sushi_dashboard.components.state import PageState
-from sushi_dashboard.components.waiting import wait
 from sushi_dashboard.services import jobs
+from sushi_dashboard.services.waiting import wait
 
 T = TypeVar("T")
 

@@ -8,11 +8,11 @@ from sushi_dashboard.components.controls import segments, threshold_control, thr
 from sushi_dashboard.components.markup import Node
 from sushi_dashboard.components.summary_settings import k_slider, lambda_slider, weight_controls
 from sushi_dashboard.components.synthetic import offer_synthetic_data
-from sushi_dashboard.components.waiting import wait
 from sushi_dashboard.pages.compare import curves, scores, side_by_side
 from sushi_dashboard.pages.compare.state import CompareState, page
 from sushi_dashboard.services.results import mined
 from sushi_dashboard.services.sources import load_source
+from sushi_dashboard.services.waiting import wait
 
 TABS = {
     "scores": ("Scores", scores.show),

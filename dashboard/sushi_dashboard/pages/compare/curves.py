@@ -14,11 +14,11 @@ from sushi_dashboard.components.figures import chart
 from sushi_dashboard.components.markup import Node
 from sushi_dashboard.components.method_lines import method_legend, method_line, reading_axis, small_multiples
 from sushi_dashboard.components.tables import export_menu
-from sushi_dashboard.components.waiting import wait
 from sushi_dashboard.pages.compare.state import CompareState, page
 from sushi_dashboard.pages.compare.work import SLOW, course_of, in_background
 from sushi_dashboard.services.jobs import Done, Failed, run
 from sushi_dashboard.services.results import strategies_for
+from sushi_dashboard.services.waiting import wait
 
 PAPERS_METRICS = ("gain", "loss", "interestingness", "cohesion")
 LOGARITHMIC = {"type": "log", "dtick": 1, "tickformat": ",", "rangemode": "normal"}

@@ -21,11 +21,11 @@ from sushi_dashboard.components.blocks import card, notice
 from sushi_dashboard.components.markup import Node, sets, static, tag
 from sushi_dashboard.components.method_lines import swatch
 from sushi_dashboard.components.tables import export_menu
-from sushi_dashboard.components.waiting import Stopped, report_progress, wait
 from sushi_dashboard.pages.compare.state import CompareState, page
 from sushi_dashboard.pages.compare.work import SLOW, entry_of, in_background, quick_entries
 from sushi_dashboard.services.jobs import Done, Failed, Running, run
 from sushi_dashboard.services.results import mined
+from sushi_dashboard.services.waiting import Stopped, report_progress, wait
 
 KINDS = {"Strategies": list(STRATEGIES), "Baselines": list(BASELINES), "By customers": [PERSONAS]}
 WORKING = "Working…"

@@ -22,11 +22,11 @@ from sushi_dashboard.components.marks import NO_PATTERN, Marks, pattern_text
 from sushi_dashboard.components.markup import Node
 from sushi_dashboard.components.tables import Column, export_menu, paged_table
 from sushi_dashboard.components.treemap import treemap
-from sushi_dashboard.components.waiting import wait
 from sushi_dashboard.pages.compare.state import SIDES, CompareState, page
 from sushi_dashboard.pages.compare.work import Configuration, entry_of, pairing_of
 from sushi_dashboard.services.jobs import run
 from sushi_dashboard.services.results import mined
+from sushi_dashboard.services.waiting import wait
 
 FRAME, OTHER = -1, -2
 

@@ -11,13 +11,13 @@ from sushi.evaluation.curves import course
 from sushi.sales.dataset import Dataset
 from sushi.summaries.settings import SummarySettings
 from sushi_dashboard.components.page import only_changed
-from sushi_dashboard.components.waiting import peek
 from sushi_dashboard.pages.compare.state import LOOK
 from sushi_dashboard.services.jobs import Outcome, cached, run
 from sushi_dashboard.services.results import MiningRequest, forest_of, lattice_of, strategies_for
 from sushi_dashboard.services.settings import MEGABYTE
 from sushi_dashboard.services.settings import settings as server_settings
 from sushi_dashboard.services.sources import load_source
+from sushi_dashboard.services.waiting import peek
 
 T = TypeVar("T")
 

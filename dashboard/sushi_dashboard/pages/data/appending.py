@@ -8,7 +8,6 @@ from sushi_dashboard.components.blocks import button, card, notice
 from sushi_dashboard.components.markup import Node, static, tag
 from sushi_dashboard.components.page import go, set_state, toast
 from sushi_dashboard.components.tables import Column, table
-from sushi_dashboard.components.waiting import Stopped, wait
 from sushi_dashboard.pages.data.actions import action
 from sushi_dashboard.pages.data.forms import does, remove_button, uploader
 from sushi_dashboard.pages.data.importing import Import, Settings
@@ -20,6 +19,7 @@ from sushi_dashboard.services import jobs, store
 from sushi_dashboard.services.storage.building import Built, build_appended
 from sushi_dashboard.services.storage.importing import check_appendable
 from sushi_dashboard.services.storage.totals import Totals
+from sushi_dashboard.services.waiting import Stopped, wait
 
 _HINT = (
     "It needs the same columns, in any format. It may overlap with what is stored: a later copy of an order "

@@ -15,7 +15,6 @@ from sushi_dashboard.components.blocks import button, card, notice
 from sushi_dashboard.components.markup import Node, static, tag
 from sushi_dashboard.components.page import set_state
 from sushi_dashboard.components.tables import Column, table
-from sushi_dashboard.components.waiting import Stopped, wait
 from sushi_dashboard.pages.data.actions import action
 from sushi_dashboard.pages.data.forms import does, entry, form, submit
 from sushi_dashboard.pages.data.importing import Import, Settings
@@ -26,6 +25,7 @@ from sushi_dashboard.services.people import FIRST_TEAM
 from sushi_dashboard.services.refusals import NotAllowed
 from sushi_dashboard.services.settings import settings
 from sushi_dashboard.services.storage import connections, feeds
+from sushi_dashboard.services.waiting import Stopped, wait
 
 _SHOWN_COLUMNS = 8
 _CHANGED = "Column that tells what is new"

@@ -10,7 +10,6 @@ from sushi_dashboard.components.blocks import button, card, notice
 from sushi_dashboard.components.markup import Node, static, tag
 from sushi_dashboard.components.page import set_state, toast
 from sushi_dashboard.components.tables import Column, page_start, pager, table
-from sushi_dashboard.components.waiting import peek, report_progress
 from sushi_dashboard.pages.data.actions import action
 from sushi_dashboard.pages.data.forms import does, entry, form
 from sushi_dashboard.pages.data.library import asking, heading, origin_of, update_buttons
@@ -22,6 +21,7 @@ from sushi_dashboard.services.storage.erasing import erase_people
 from sushi_dashboard.services.storage.totals import Totals
 from sushi_dashboard.services.storage.versions import KEPT_VERSIONS
 from sushi_dashboard.services.unattended import clock, runs
+from sushi_dashboard.services.waiting import peek, report_progress
 
 _RUNS_PER_PAGE = 10
 _OUTCOMES = {

@@ -21,10 +21,10 @@ from sushi.inference.revisions import (
     with_file_renamed,
 )
 from sushi.schema.description import Description, FileSpec
-from sushi_dashboard.components.waiting import wait
 from sushi_dashboard.pages.data import work
 from sushi_dashboard.pages.data.work import Listing, Refusal, Review
 from sushi_dashboard.services import jobs, store
+from sushi_dashboard.services.waiting import wait
 
 _UNDO_STEPS = 30
 

@@ -6,12 +6,12 @@ from sushi.errors import SushiError
 from sushi.export.tables import Table
 from sushi.inference.revisions import ColumnChanges, likest, with_file_renamed, without_stack_of
 from sushi.sources.description_file import from_toml, to_toml
-from sushi_dashboard.components.waiting import wait
 from sushi_dashboard.pages.data import work
 from sushi_dashboard.pages.data.importing import Import, Settings
 from sushi_dashboard.pages.data.state import DataState, page
 from sushi_dashboard.pages.data.work import Review
 from sushi_dashboard.services import jobs, store
+from sushi_dashboard.services.waiting import wait
 
 _MAX_DESCRIPTION_BYTES = 2_000_000
 

@@ -11,7 +11,6 @@ from sushi_dashboard.components.blocks import button, card, notice
 from sushi_dashboard.components.controls import segments
 from sushi_dashboard.components.markup import Node, static, tag
 from sushi_dashboard.components.page import go, toast
-from sushi_dashboard.components.waiting import Stopped, wait
 from sushi_dashboard.pages.data import work
 from sushi_dashboard.pages.data.forms import does, remove_button, uploader
 from sushi_dashboard.pages.data.importing import Import
@@ -21,6 +20,7 @@ from sushi_dashboard.pages.data.state import DataState
 from sushi_dashboard.pages.data.tabs import columns, files, hierarchies, itemsets, proposal, report, rows
 from sushi_dashboard.pages.data.work import Refusal
 from sushi_dashboard.services import jobs, store
+from sushi_dashboard.services.waiting import Stopped, wait
 
 TABS: dict[str, tuple[str, Callable[[Import, DataState], Node]]] = {
     "proposal": ("Overview", proposal.tab),

@@ -15,11 +15,10 @@ from sushi.summaries.traits import supporters_totals
 from sushi_dashboard.components.colouring import Colouring, by_shade, by_trait, shaded
 from sushi_dashboard.components.marks import Marks
 from sushi_dashboard.components.treemap import Area
-from sushi_dashboard.components.waiting import tallied
 from sushi_dashboard.pages.explore.place import Place
 from sushi_dashboard.pages.explore.state import ExploreState
 from sushi_dashboard.services.results import MiningRequest, lattice_of
-from sushi_dashboard.services.sources import SourceRef, load_dataset, load_source
+from sushi_dashboard.services.sources import SourceRef, load_dataset, load_source, tallied
 
 BY_TRAIT = "traits"
 

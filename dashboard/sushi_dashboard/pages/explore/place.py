@@ -14,9 +14,9 @@ from sushi.summaries.navigation import OVERVIEW, Navigator, owner_and_page
 from sushi.summaries.traits import differences
 from sushi_dashboard.components.marks import items_text, pattern_text
 from sushi_dashboard.components.state import named_items
-from sushi_dashboard.components.waiting import wait
 from sushi_dashboard.pages.explore.state import ExploreState
 from sushi_dashboard.services.results import summary_of
+from sushi_dashboard.services.waiting import wait
 
 CRUMB_TRAITS = 2
 

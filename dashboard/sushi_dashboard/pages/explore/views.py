@@ -21,7 +21,6 @@ from sushi_dashboard.components.markup import Node, sets, static, tag
 from sushi_dashboard.components.metrics import metric_row, strategy_rows
 from sushi_dashboard.components.page import only_changed
 from sushi_dashboard.components.treemap import tiles_of, treemap
-from sushi_dashboard.components.waiting import peek
 from sushi_dashboard.pages.explore.details import details
 from sushi_dashboard.pages.explore.looks import area_kind, area_of, colouring_of, related, transactions_of
 from sushi_dashboard.pages.explore.place import Place, place_in, summary_for
@@ -29,6 +28,7 @@ from sushi_dashboard.pages.explore.state import FILTER, LOOK, PLACE, ExploreStat
 from sushi_dashboard.pages.explore.table import TABLE_DOWNLOAD, table_view
 from sushi_dashboard.services.jobs import Cancelled, Done, Failed, Running
 from sushi_dashboard.services.results import strategies_for, summary_of
+from sushi_dashboard.services.waiting import peek
 
 WHOLE_LATTICE = 300
 """The most patterns for which the graph offers to open everything."""

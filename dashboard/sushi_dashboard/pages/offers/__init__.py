@@ -30,13 +30,13 @@ from sushi_dashboard.components.items import item_picker, item_tokens
 from sushi_dashboard.components.list_form import list_card
 from sushi_dashboard.components.markup import Node, sets, tag
 from sushi_dashboard.components.tables import Column, Row, export_menu, paged_table
-from sushi_dashboard.components.waiting import wait
 from sushi_dashboard.pages.offers import from_rules
 from sushi_dashboard.pages.offers.people import reason
 from sushi_dashboard.pages.offers.state import QUESTION, FromRules, OfferState, chosen, page
 from sushi_dashboard.services import jobs
 from sushi_dashboard.services.lists import RulesInForce, rules_for
 from sushi_dashboard.services.sources import SourceRef, load_dataset
+from sushi_dashboard.services.waiting import wait
 
 PAGE_SIZE = 10
 

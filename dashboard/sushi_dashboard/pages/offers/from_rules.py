@@ -6,12 +6,12 @@ from sushi import wording
 from sushi.insights.rules.scoring import OfferScore, score_offers
 from sushi_dashboard.components.blocks import notice, stat
 from sushi_dashboard.components.markup import Node
-from sushi_dashboard.components.waiting import peek
 from sushi_dashboard.pages.offers.state import OfferState
 from sushi_dashboard.services import jobs
 from sushi_dashboard.services.jobs import Done, Failed, Running
 from sushi_dashboard.services.refusals import or_reason
 from sushi_dashboard.services.sources import SourceRef, load_dataset
+from sushi_dashboard.services.waiting import peek
 
 
 @or_reason

@@ -16,12 +16,12 @@ from sushi_dashboard.components.list_form import FOR_EDITORS, LIST_FIELDS, list_
 from sushi_dashboard.components.lists import list_response
 from sushi_dashboard.components.markup import Node, static, tag
 from sushi_dashboard.components.tables import Column, Row, table
-from sushi_dashboard.components.waiting import wait
 from sushi_dashboard.pages.offers.state import QUESTION, FromRules, OfferState, chosen, page
 from sushi_dashboard.services import jobs
 from sushi_dashboard.services.lists import RulesInForce, release_table, rules_for
 from sushi_dashboard.services.people import can, require
 from sushi_dashboard.services.sources import SourceRef
+from sushi_dashboard.services.waiting import wait
 
 ROUTE = "/download/offers/list"
 

@@ -11,10 +11,10 @@ from sushi.insights.rules.offers import RuleOffers
 from sushi_dashboard.components.list_form import LIST_FIELDS, ControlledListState, serve_list_card
 from sushi_dashboard.components.page import Page
 from sushi_dashboard.components.state import named_items
-from sushi_dashboard.components.waiting import wait
 from sushi_dashboard.services import jobs
 from sushi_dashboard.services.refusals import or_reason
 from sushi_dashboard.services.sources import SourceRef, load_dataset
+from sushi_dashboard.services.waiting import wait
 
 QUESTION = ("kind", "offers", "days", "level", "without", "period")
 

@@ -12,13 +12,13 @@ from sushi_dashboard.components.controls import select, slider
 from sushi_dashboard.components.groups import group_cards
 from sushi_dashboard.components.items import item_picker
 from sushi_dashboard.components.markup import Node
-from sushi_dashboard.components.waiting import wait
 from sushi_dashboard.pages.outcomes.afterwards import checklist, question
 from sushi_dashboard.pages.outcomes.results import headline, outcome_card, overview
 from sushi_dashboard.pages.outcomes.state import ANSWERS, OutcomeState, page
 from sushi_dashboard.services import jobs
 from sushi_dashboard.services.refusals import or_reason
 from sushi_dashboard.services.sources import SourceRef, load_dataset
+from sushi_dashboard.services.waiting import wait
 
 
 @page.layout

@@ -29,7 +29,6 @@ from sushi_dashboard.components.markup import Node, sets, static, tag
 from sushi_dashboard.components.page import only_changed
 from sushi_dashboard.components.state import named_items
 from sushi_dashboard.components.tables import export_menu
-from sushi_dashboard.components.waiting import wait
 from sushi_dashboard.pages.explore import selected_cluster
 from sushi_dashboard.pages.rules import pictures
 from sushi_dashboard.pages.rules.listing import (
@@ -43,6 +42,7 @@ from sushi_dashboard.pages.rules.state import SHOW_ALL, RulesState, page
 from sushi_dashboard.services import jobs
 from sushi_dashboard.services.results import MiningRequest, itemsets_of, mined
 from sushi_dashboard.services.sources import load_dataset, load_source
+from sushi_dashboard.services.waiting import wait
 
 MAX_RULES = 3_000_000
 """Lower than the library's limit, because every web worker holds the rules that it shows."""

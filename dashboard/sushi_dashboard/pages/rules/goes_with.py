@@ -16,11 +16,11 @@ from sushi_dashboard.components.items import item_picker
 from sushi_dashboard.components.markup import Node, sets, static, tag
 from sushi_dashboard.components.state import item_token, named_items
 from sushi_dashboard.components.tables import Column, Row, export_menu
-from sushi_dashboard.components.waiting import wait
 from sushi_dashboard.pages.rules.listing import caveat, in_order, not_yet_column, recipients, rule_table
 from sushi_dashboard.pages.rules.state import SHOW_ALL, RulesState, page
 from sushi_dashboard.services import jobs
 from sushi_dashboard.services.sources import SourceRef, load_source
+from sushi_dashboard.services.waiting import wait
 
 OWN_KIND = "own"
 

@@ -15,12 +15,12 @@ from sushi_dashboard.components.list_form import FOR_EDITORS, list_contents, lis
 from sushi_dashboard.components.lists import list_response
 from sushi_dashboard.components.markup import Node, static, tag
 from sushi_dashboard.components.tables import Column, Row, page_start, pager, table
-from sushi_dashboard.components.waiting import wait
 from sushi_dashboard.pages.scores.state import LIST, MONEY, ScoreState, page, scored
 from sushi_dashboard.services import jobs
 from sushi_dashboard.services.lists import RulesInForce, release_table, rules_for
 from sushi_dashboard.services.people import can, require
 from sushi_dashboard.services.sources import SourceRef
+from sushi_dashboard.services.waiting import wait
 
 ROUTE = "/download/scores/list"
 PAGE_SIZE = 10

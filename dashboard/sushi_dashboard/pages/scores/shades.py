@@ -10,10 +10,10 @@ from sushi.insights.forecasts.scores import Question, questions
 from sushi.sales.dataset import Dataset
 from sushi.sources.coded import places_among
 from sushi_dashboard.components.colouring import Shade, offer_shade
-from sushi_dashboard.components.waiting import wait
 from sushi_dashboard.pages.scores.state import by_customer, scored
 from sushi_dashboard.services import jobs
 from sushi_dashboard.services.sources import SourceRef, load_dataset
+from sushi_dashboard.services.waiting import wait
 
 TITLES = {
     "score:buying": "Chance of buying again",

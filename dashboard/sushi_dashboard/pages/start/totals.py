@@ -10,9 +10,9 @@ from sushi_dashboard.components.figures import chart, figure
 from sushi_dashboard.components.markup import Node, sets, static, tag
 from sushi_dashboard.components.palette import ACCENT_SHADES
 from sushi_dashboard.components.state import PageState
-from sushi_dashboard.components.waiting import wait
 from sushi_dashboard.services import jobs
 from sushi_dashboard.services.sources import SourceRef, load_dataset
+from sushi_dashboard.services.waiting import wait
 
 TITLES = {"revenue": "Net revenue", "margin": "Margin", "orders": "Orders", "customers": "Customers"}
 

@@ -8,11 +8,11 @@ from typing import NamedTuple
 from sushi.evaluation.grid import Cell
 from sushi.evaluation.sweep import Point, Sweep, failed_points, mine_once, points_of
 from sushi_dashboard.components.page import only_changed
-from sushi_dashboard.components.waiting import peek, report_progress, wait
 from sushi_dashboard.pages.sweep.state import LOOK, SweepState
 from sushi_dashboard.services.jobs import Done, Failed, Outcome, Running, run
 from sushi_dashboard.services.results import MiningRequest, forest_of, itemsets_of
 from sushi_dashboard.services.sources import SourceRef, load_source
+from sushi_dashboard.services.waiting import peek, report_progress, wait
 
 PATIENCE_SECONDS = 0.4
 MOST_JOBS = 24

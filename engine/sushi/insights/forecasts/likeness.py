@@ -12,6 +12,7 @@ from sushi.compiled.jit import helper, kernel
 from sushi.compiled.ragged import Ragged, row
 from sushi.compiled.threads import CORES, in_stretches
 from sushi.insights.forecasts.purchases import Holdings, Standing
+from sushi.insights.sampling import evenly
 from sushi.sales.catalog import Catalog
 
 HEAD = 1000
@@ -125,10 +126,6 @@ class Taste(NamedTuple):
         found = np.zeros(goods.shape, np.float32)
         _lean(held, customers, goods, self, np.zeros(len(self.shares)), found)
         return found
-
-
-def evenly(customers: Positions, most: int) -> Positions:
-    return np.ascontiguousarray(customers[:: -(-max(len(customers), 1) // most)])
 
 
 @helper

@@ -12,8 +12,8 @@ from sushi.compiled.arrays import Flags, Floats, Positions
 from sushi.insights.forecasts.candidates import NOTHING, Source
 from sushi.insights.forecasts.history import TooLittleHistory, after
 from sushi.insights.forecasts.learner import Additive, chance_of
-from sushi.insights.forecasts.likeness import evenly
 from sushi.insights.forecasts.purchases import Purchases
+from sushi.insights.sampling import evenly
 from sushi.sales.lines import day_in_words
 from sushi.sales.scope import Period
 from sushi.stats import Z_95

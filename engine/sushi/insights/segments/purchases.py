@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 import polars as pl
 
-from sushi.compiled.arrays import Flags, Positions
+from sushi.compiled.arrays import Positions
 from sushi.compiled.jit import kernel
 from sushi.compiled.ragged import Ragged, row
 from sushi.errors import SushiError
@@ -48,13 +48,11 @@ class Baskets:
         orders = self.of_customer.take(customers)
         if (orders.lengths() > 1).mean() >= 0.25:
             is_first = (np.arange(len(orders.values)) - orders.offsets[orders.owners()]) % 2 == 0
-            first, second = (
-                replace(self, of_customer=_where(orders, side)) for side in (is_first, ~is_first)
-            )
+            first, second = (replace(self, of_customer=orders.only(side)) for side in (is_first, ~is_first))
         else:
             is_first = self.kinds[self.items.values] % 2 == 0
             first, second = (
-                replace(self, items=_where(self.items, side), of_customer=orders)
+                replace(self, items=self.items.only(side), of_customer=orders)
                 for side in (is_first, ~is_first)
             )
         return first.purchases, second.purchases
@@ -90,7 +88,7 @@ def baskets_of(people: Dataset, level: str | None) -> Baskets:
         if position == goods or (goods is None and not is_calendar(people.description, feature.name)):
             name = level or _usual_level(catalog, position, position == goods)
             is_used |= (catalog.feature == position) & (catalog.level == feature.levels.index(name))
-    rolled = _where(catalog.lineages, is_used[catalog.lineages.values])
+    rolled = catalog.lineages.only(is_used[catalog.lineages.values])
     rolled = Ragged(rolled.offsets, (np.cumsum(is_used, dtype=np.int32) - 1)[rolled.values])
     vocabulary, n = np.flatnonzero(is_used).astype(np.int32), len(people)
     kinds = np.unique(catalog.feature[vocabulary], return_inverse=True)[1]
@@ -131,10 +129,6 @@ def _usual_level(catalog: Catalog, position: int, of_goods: bool) -> str:
     enough = [name for name in coarser if size[name] >= (FEWEST_VALUES if of_goods else 2)]
     preferred = [*enough, finest] if of_goods else [finest, *enough]
     return next((name for name in preferred if size[name] <= MOST_VALUES), [finest, *enough][-1])
-
-
-def _where(ragged: Ragged, kept: Flags) -> Ragged:
-    return Ragged(np.append(0, np.cumsum(kept))[ragged.offsets], ragged.values[kept])
 
 
 @kernel

@@ -16,6 +16,7 @@ from sushi.errors import SushiError
 from sushi.frozen import Frozen
 from sushi.insights.forecasts.history import has_history
 from sushi.insights.personas.names import MOST_LETTERS, name_of
+from sushi.insights.sampling import evenly
 from sushi.insights.segments.mixture import Purchases, assign, fit_weights, gains, log_lifts
 from sushi.insights.segments.purchases import Baskets, baskets_of, goods_of, keys_of, usual_level
 from sushi.sales.dataset import Dataset
@@ -144,7 +145,7 @@ def find_segmentation(people: Dataset, recipe: Recipe, baskets: Baskets | None =
     if baskets is None or past is not people:
         baskets = baskets_of(past, level)
     progress.report("Finding segments")
-    purchases = baskets.purchases.take(_spread(len(past), MOST_FITTED))
+    purchases = baskets.purchases.take(evenly(np.arange(len(past)), MOST_FITTED))
     if not len(purchases.counts):
         raise SushiError(f"{people.name} has no purchases or traits to tell tastes from.")
     keys = keys_of(past, baskets.vocabulary)
@@ -184,7 +185,7 @@ def over_bought(totals: Floats) -> list[list[int]]:
 def foretold_bits(baskets: Baskets, k: int) -> tuple[float, bool]:
     """Whether tastes are real: how well segments found in one half of each customer's purchases foretell the
     other half, in bits per purchase, and whether that is surely more than a trifle."""
-    first, second = baskets.halves(_spread(baskets.of_customer.n_rows, MOST_CHECKED))
+    first, second = baskets.halves(evenly(np.arange(baskets.of_customer.n_rows), MOST_CHECKED))
     if not len(first.counts):
         return 0.0, False
     start = noise(np.arange(first.n_items, dtype=np.uint64), k)
@@ -209,10 +210,6 @@ def distinct(names: Sequence[str]) -> tuple[str, ...]:
             next(other for other in numbered if other not in (*found, *names)) if name in found else name
         )
     return tuple(found)
-
-
-def _spread(size: int, most: int) -> np.ndarray:
-    return np.arange(0, size, max(-(-size // most), 1))
 
 
 def _fit(purchases: Purchases, start: np.ndarray, keep_order: bool = False) -> tuple[np.ndarray, Floats]:

@@ -9,7 +9,6 @@ from sushi_dashboard.components.blocks import card, notice
 from sushi_dashboard.components.controls import select
 from sushi_dashboard.components.markup import Node, tag
 from sushi_dashboard.components.tables import Column, table
-from sushi_dashboard.components.waiting import wait
 from sushi_dashboard.pages.data import work
 from sushi_dashboard.pages.data.forms import choice, entry, form, uploader
 from sushi_dashboard.pages.data.importing import Import
@@ -17,6 +16,7 @@ from sushi_dashboard.pages.data.state import DataState
 from sushi_dashboard.pages.data.tabs import joins
 from sushi_dashboard.pages.data.tabs.proposal import shape_form
 from sushi_dashboard.services import jobs
+from sushi_dashboard.services.waiting import wait
 
 _ENCODINGS = {
     "utf-8": "UTF-8",

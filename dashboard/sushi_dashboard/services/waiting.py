@@ -8,7 +8,6 @@ from typing import Any, TypeVar
 from sushi.errors import SushiError
 from sushi_dashboard.services import jobs
 from sushi_dashboard.services.jobs import Cancelled, Done, Failed, Outcome, Running
-from sushi_dashboard.services.sources import SourceRef, is_large
 
 T = TypeVar("T")
 
@@ -77,8 +76,3 @@ def wait(start: Callable[..., Outcome[T]], *args: Any, **options: Any) -> T:
     if isinstance(outcome, Done):
         return outcome.value
     raise Stopped(outcome.message if isinstance(outcome, Failed) else "Cancelled.")
-
-
-def tallied(function: Callable[..., T], source: SourceRef, *args: Any) -> T:
-    """function(source, *args), for a pass over the transactions: at once, or on large data as a job."""
-    return wait(jobs.run, function, source, *args) if is_large(source) else function(source, *args)
