@@ -17,14 +17,16 @@
   const without = (query, fields) =>
     `${[...new URLSearchParams(query)].filter(([name]) => !fields.includes(name))}`;
 
-  /** Calls `onLost` when a callback with an output here has ended, yet `isOpen()` still holds. */
-  function useLost(isOpen, onLost) {
+  /** Calls `onLost` when a callback with an output here has ended, yet the question that `open()` names stays open. */
+  function useLost(open, onLost) {
     const loading = dash_component_api.useDashContext().useLoading();
     const started = useRef(false);
     useEffect(() => {
       if (loading) started.current = true;
       if (loading || !started.current) return;
-      const timer = setTimeout(() => isOpen() && onLost(), 1500);
+      // A later question may be open by then: React can merge a quick one's start and end into no change.
+      const asked = open();
+      const timer = setTimeout(() => asked && open() === asked && onLost(), 1500);
       return () => clearTimeout(timer);
     }, [loading]);
   }
@@ -77,7 +79,7 @@
     }, [answer]);
 
     useLost(
-      () => my.open,
+      () => my.open && `turn ${my.turn}`,
       () => ((my.open = false), report(id, { message: UNREACHABLE, retry: true, ask: send })),
     );
     return null;

@@ -7,9 +7,10 @@ import lazy_loader
 
 __version__ = "0.2.0"
 
-# scikit-learn's threads would spin while they wait for each other. Where other work shares the cores, that
-# makes a forecast several times slower. OpenMP reads this once, when it is loaded.
+# The threads of scikit-learn and of NumPy would spin while they wait, and take the cores from other work.
+# That makes a forecast up to several times slower. The libraries read these once, when they are loaded.
 _os.environ.setdefault("OMP_WAIT_POLICY", "passive")
+_os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "16")
 
 # So that `import sushi` and `sushi --help` do not wait for Numba.
 _imported, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

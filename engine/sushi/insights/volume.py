@@ -13,6 +13,7 @@ from sushi.compiled.arrays import Counts, Flags, Floats, Positions, Words
 from sushi.compiled.intrinsics import popcount
 from sushi.compiled.jit import kernel
 from sushi.compiled.ragged import Ragged, row
+from sushi.compiled.threads import each, in_stretches, threads_for
 from sushi.sales.dataset import Dataset
 from sushi.sales.parts import InParts, census_of
 
@@ -22,6 +23,7 @@ STEP = 1.25
 """The sizes of a stratum lie within this factor, unless it would have too few transactions."""
 MIN_STRATUM = 30
 _BATCH = 1 << 15
+_WORTH_A_THREAD = 50_000
 
 
 class Strata(NamedTuple):
@@ -94,8 +96,15 @@ def counts_by_stratum(data: Dataset, strata: Strata, itemsets: Ragged) -> Positi
     slot = np.full(len(data.catalog), -1, np.int32)
     slot[used] = np.arange(len(used))
     slots = Ragged(itemsets.offsets, slot[itemsets.values])
+    lengths, uses = (
+        slots.lengths(),
+        np.bincount(slots.values[np.repeat(slots.lengths(), slots.lengths()) > 1]),
+    )
+    if lengths.max(initial=0) == 2 and uses.max() == np.count_nonzero(lengths == 2):
+        return _counts_around(data, strata, slots, slot, int(uses.argmax()))
     counts = np.zeros((len(strata.counts), itemsets.n_rows), np.int32)
-    for stratum in range(len(strata.counts)):
+
+    def count(stratum: int) -> None:
         progress.report("Allowing for big baskets", stratum / len(strata.counts))
         members = np.flatnonzero(strata.stratum == stratum).astype(np.int32)
         for start in range(0, len(members), _BATCH):
@@ -103,7 +112,54 @@ def counts_by_stratum(data: Dataset, strata: Strata, itemsets: Ragged) -> Positi
             holders = np.zeros((len(used) + 1, -(-len(batch) // 64)), np.uint64)
             _mark(data.transactions, data.catalog.lineages, batch, slot, holders)
             _add_counts(slots, holders, counts[stratum])
+
+    each(count, range(len(strata.counts)), threads_for(len(data), _WORTH_A_THREAD))
     return np.ascontiguousarray(counts.T)
+
+
+def _counts_around(data: Dataset, strata: Strata, slots: Ragged, slot: Positions, centre: int) -> Positions:
+    """Single items, and pairs that all hold the `centre`. A whole catalog has too many bitmaps."""
+
+    def tallied(start: int, stop: int) -> Positions:
+        counts = np.zeros((2, len(strata.counts), slot.max() + 2), np.int32)
+        seen, held = np.full(counts.shape[2], -1, np.int32), np.empty(counts.shape[2], np.int32)
+        lineages = Ragged(data.catalog.lineages.offsets, slot[data.catalog.lineages.values] + 1)
+        _tally_around(
+            data.transactions, lineages, strata.stratum, start, stop, centre + 1, seen, held, counts
+        )
+        return counts
+
+    counts = np.sum(
+        in_stretches(tallied, len(data), threads_for(len(data), _WORTH_A_THREAD)), axis=0, dtype=np.int32
+    )
+    is_pair = slots.lengths() - 1
+    others = np.add.reduceat(slots.values, slots.offsets[:-1]) - centre * is_pair
+    return np.ascontiguousarray(counts[is_pair, :, others + 1])
+
+
+@kernel
+def _tally_around(
+    transactions: Ragged,
+    lineages: Ragged,
+    strata: Positions,
+    start: int,
+    stop: int,
+    centre: int,
+    seen: Positions,
+    held: Positions,
+    counts: Positions,
+) -> None:
+    """Per stratum, each item's count; and then its count beside the centre."""
+    for transaction in range(start, stop):
+        size = 0
+        for recorded in row(transactions, transaction):
+            for item in row(lineages, np.uint32(recorded)):
+                if seen[np.uint32(item)] != transaction:
+                    seen[np.uint32(item)], held[size] = transaction, item
+                    size += 1
+        for side in range(1 + (seen[centre] == transaction)):
+            for place in range(size):
+                counts[side, strata[transaction], np.uint32(held[place])] += 1
 
 
 @kernel

@@ -170,6 +170,10 @@ class Catalog:
 
     def level_sizes(self) -> pl.DataFrame:
         """One row per feature and level, with its number of `items`."""
+        return self._level_sizes
+
+    @cached_property
+    def _level_sizes(self) -> pl.DataFrame:
         return self.frame.group_by("feature", "level", maintain_order=True).len("items")
 
     def item(self, position: int) -> Item:

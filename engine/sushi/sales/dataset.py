@@ -24,6 +24,7 @@ from sushi.sources.report import ImportReport
 from sushi.wording import counted, notebook_table
 
 _KEPT_SCOPES = 6
+_KEPT_LINES = 4_000_000
 _LATER = "transactions", "ids", "details"
 
 T = TypeVar("T")
@@ -71,11 +72,12 @@ class Dataset:
         """By default in the description's own unit, over all of the time."""
         description, scope = sales.description, scope or Scope(sales.ledger.default)
         ledger, unit, period = sales.ledger, scope.unit, scope.period
-        keys = Gathering(ledger, unit, period).keys
+        first = Gathering(ledger, unit, period)
+        keys, is_light = first.keys, first.n_lines <= _KEPT_LINES
         columns = {name: detail for name, detail in sales.details.items() if name != ledger.ids[unit].name}
         kinds = {name: d.column.values.dtype for name, d in columns.items() if isinstance(d, Attribute)}
-        # Each part gathers for itself, since a kept gathering would hold several numbers for every line.
-        gathering = partial(Gathering, ledger, unit, period, keys)
+        # A gathering holds several numbers per line. Of many lines, each part makes its own and lets it go.
+        gathering = (lambda: first) if is_light else partial(Gathering, ledger, unit, period, keys)
 
         def transactions() -> Ragged:
             progress.report("Grouping rows")

@@ -75,6 +75,10 @@ class Gathering:
     def __len__(self) -> int:
         return len(self.keys)
 
+    @property
+    def n_lines(self) -> int:
+        return len(self._line_keys)
+
     def ids(self) -> pl.Series:
         ids = self.ledger.ids[self.unit]
         return ids if len(ids) == len(self) else ids.gather(self.keys)

@@ -12,7 +12,7 @@ from sushi.compiled.arrays import Counts, Positions, Words
 from sushi.compiled.intrinsics import LANES, lowest_bit, span
 from sushi.compiled.jit import helper, kernel
 from sushi.compiled.ragged import Ragged, row
-from sushi.compiled.threads import in_stretches, threads_for
+from sushi.compiled.threads import each, stretches, threads_for
 
 _ROWS_PER_THREAD = 100_000
 _SHORT = 4 * LANES
@@ -31,21 +31,31 @@ class Entries(NamedTuple):
 def group_items(parts: Sequence[Entries], transactions: int, n_items: int) -> Ragged:
     """Each transaction's items, distinct and ascending, in time linear in the rows."""
     parts = [Entries(_plain(owners), _plain(codes), items) for owners, codes, items in parts]
+    bounds = stretches(transactions, threads_for(sum(len(part.owners) for part in parts), _ROWS_PER_THREAD))
+    offsets = np.zeros(transactions + 1, np.int64)
 
-    def grouped(start: int, stop: int) -> Ragged:
-        ends = np.zeros(stop - start + 1, np.int64)
+    def place(start: int, ends: Counts, values: Positions) -> None:
         for part in parts:
-            _place(part, start, np.full(stop - start, -1, np.int32), ends[1:], np.empty(0, np.int32))
-        rows = Ragged(np.cumsum(ends), np.empty(ends.sum(), np.int32))
-        ends = rows.offsets[:-1].copy()
-        for part in parts:
-            _place(part, start, np.full(stop - start, -1, np.int32), ends, rows.values)
+            _place(part, start, np.full(len(ends), -1, np.int32), ends, values)
+
+    def fill(stretch: tuple[int, int]) -> Ragged:
+        rows = Ragged(offsets[stretch[0] : stretch[1] + 1].copy(), values)
+        place(stretch[0], rows.offsets[:-1].copy(), values)
         bits, used = (np.zeros(n_items // size + 1, np.uint64) for size in (64, 4096))
         _sort_rows(rows, bits, used, np.full(_SHORT, _UNUSED, np.int32))
-        return Ragged(rows.offsets, rows.values[: rows.offsets[-1]])
+        return rows
 
-    threads = threads_for(sum(len(part.owners) for part in parts), _ROWS_PER_THREAD)
-    return Ragged.stacked(in_stretches(grouped, transactions, threads))
+    each(
+        lambda stretch: place(stretch[0], offsets[stretch[0] + 1 : stretch[1] + 1], np.empty(0, np.int32)),
+        bounds,
+    )
+    values = np.empty(np.cumsum(offsets, out=offsets)[-1], np.int32)
+    # Dropping repeats leaves a gap after each stretch.
+    for (start, stop), (ends, _) in zip(bounds, each(fill, bounds), strict=True):
+        offsets[start : stop + 1] = ends - ends[0] + offsets[start]
+        values[offsets[start] : offsets[stop]] = values[ends[0] : ends[-1]]
+    kept = values[: offsets[-1]]
+    return Ragged(offsets, kept.copy() if len(kept) < 0.8 * len(values) else kept)
 
 
 def _plain(array: np.ndarray) -> Positions:
@@ -72,7 +82,7 @@ def _place(part: Entries, start: int, previous: Positions, ends: Counts, values:
 def _sort_rows(grouped: Ragged, bits: Words, used: Words, spare: Positions) -> None:
     """Sorts each row and drops repeats, in place."""
     offsets, values = grouped.offsets, grouped.values
-    start = end = 0
+    start = end = offsets[0]
     for position in range(1, len(offsets)):
         stop = offsets[position]
         items, out = span(values, start, stop), span(values, end, stop)

@@ -14,10 +14,13 @@ from sushi.compiled.arrays import Counts, Flags, Floats, Positions, Words
 from sushi.compiled.intrinsics import lowest_bit
 from sushi.compiled.jit import kernel
 from sushi.compiled.ragged import Ragged, row
+from sushi.compiled.threads import in_stretches, threads_for
 from sushi.sales.dataset import Dataset
+from sushi.sales.later import Later
 
 KEPT_BYTES = 64 << 20
 """How much of the most recently used items' bitmaps a data set keeps."""
+_TALLIED_PER_THREAD = 50_000
 
 
 def size(bits: Words) -> int:
@@ -52,7 +55,7 @@ class Membership:
         self._catalog, self._transactions = data.catalog, data.transactions
         self.transactions = len(data)
         self.everyone = pack(np.ones(len(data), np.bool_))
-        holders = data.transactions.transposed(len(data.catalog))
+        holders = Later(partial(data.transactions.transposed, len(data.catalog)))
         below = data.catalog.lineages.transposed(len(data.catalog))
         kept = lru_cache(KEPT_BYTES // max(self.everyone.nbytes, 256))
         self._item = kept(partial(_item_bitmap, holders, below, len(self.everyone)))
@@ -86,12 +89,22 @@ class Membership:
 
     def item_sums(self, bits: Words, amounts: Floats) -> tuple[Counts, Floats]:
         """For every item, how many in the group have it, and the sum of their `amounts`."""
-        n_items = len(self._catalog)
-        counts, sums = np.zeros(n_items, np.int64), np.zeros(n_items)
-        last_seen = np.full(n_items, -1, np.int32)
+        n_items, lineages = len(self._catalog), self._catalog.lineages
         amounts = np.require(amounts, np.float64, ["C", "W"])
-        _tally(self._transactions, self._catalog.lineages, bits, amounts, last_seen, counts, sums)
-        return counts, sums
+
+        def tallied(start: int, stop: int) -> tuple[Counts, Floats]:
+            counts, sums, last_seen = (
+                np.zeros(n_items, np.int64),
+                np.zeros(n_items),
+                np.full(n_items, -1, np.int32),
+            )
+            _tally(self._transactions, lineages, bits, start, stop, amounts, last_seen, counts, sums)
+            return counts, sums
+
+        counts, sums = zip(
+            *in_stretches(tallied, len(bits), threads_for(size(bits), _TALLIED_PER_THREAD)), strict=True
+        )
+        return np.sum(counts, axis=0), np.sum(sums, axis=0)
 
     @cached_property
     def counts(self) -> Counts:
@@ -101,9 +114,9 @@ class Membership:
     @cached_property
     def single_valued(self) -> Flags:
         """For each feature, whether nobody has two of its values: an age, but not what is in a basket."""
-        features, owners = self._catalog.feature[self._transactions.values], self._transactions.owners()
-        repeated = features[1:][(features[1:] == features[:-1]) & (owners[1:] == owners[:-1])]
-        return np.bincount(repeated, minlength=len(self._catalog.features)) == 0
+        is_single = np.ones(len(self._catalog.features), np.bool_)
+        _find_several(self._transactions, np.require(self._catalog.feature, np.int32, ["C", "W"]), is_single)
+        return is_single
 
     def restating(self, items: Iterable[int]) -> Flags:
         """The items that depend on these by construction: those above and below them and, where a feature
@@ -132,9 +145,9 @@ def membership_of(data: Dataset) -> Membership:
     return _memberships[data]
 
 
-def _item_bitmap(holders: Ragged, below: Ragged, n_words: int, item: int) -> Words:
+def _item_bitmap(holders: Later[Ragged], below: Ragged, n_words: int, item: int) -> Words:
     bits = np.zeros(n_words, np.uint64)
-    _mark_holders(holders, below.row(item), bits)
+    _mark_holders(holders.get(), below.row(item), bits)
     return bits
 
 
@@ -150,24 +163,37 @@ def _tally(
     transactions: Ragged,
     lineages: Ragged,
     bits: Words,
+    start: int,
+    stop: int,
     amounts: Floats,
     last_seen: Positions,
     counts: Counts,
     sums: Floats,
 ) -> None:
     """One pass over the group. `last_seen` makes two teas in one basket count once for Tea."""
-    for index in range(len(bits)):
+    for index in range(start, stop):
         word = bits[index]
         while word:
             transaction = 64 * index + lowest_bit(word)
             word &= word - np.uint64(1)
             amount = amounts[transaction] if len(amounts) else 0.0
             for recorded in row(transactions, transaction):
-                for item in row(lineages, recorded):
-                    if last_seen[item] != transaction:
-                        last_seen[item] = transaction
-                        counts[item] += 1
+                for signed in row(lineages, np.uint32(recorded)):
+                    item = np.uint32(signed)
+                    is_new, last_seen[item] = last_seen[item] != transaction, transaction
+                    counts[item] += is_new
+                    if len(amounts) and is_new:
                         sums[item] += amount
+
+
+@kernel
+def _find_several(transactions: Ragged, feature: Positions, is_single: Flags) -> None:
+    """A feature's items stand together in a transaction."""
+    for transaction in range(len(transactions.offsets) - 1):
+        previous = -1
+        for item in row(transactions, transaction):
+            is_single[feature[np.uint32(item)]] &= feature[np.uint32(item)] != previous
+            previous = feature[np.uint32(item)]
 
 
 @kernel

@@ -15,6 +15,7 @@ ADDRESSES = [
     "/explore?area=revenue&threshold=3%25&selected=0",
     "/explore?view=graph&threshold=3%25&colour=change",
     "/audiences",
+    "/rules",
     "/personas?period=2026-12",
 ]
 

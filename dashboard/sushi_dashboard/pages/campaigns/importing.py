@@ -7,7 +7,7 @@ from dash import ALL, Input, html
 
 from sushi.errors import SushiError
 from sushi.insights.campaigns.effects import measurable
-from sushi.insights.campaigns.past import arm_columns, from_column, from_list, likely_arms, likely_control
+from sushi.insights.campaigns.past import from_column, from_list, likely_control
 from sushi.insights.campaigns.plan import Plan
 from sushi_dashboard.components.blocks import button, card
 from sushi_dashboard.components.controls import bound, select
@@ -24,18 +24,18 @@ A_LIST, NO_CONTROL = "a list", "no control group"
 
 def column_of(state: CampaignState) -> str | None:
     """The column of arms; None for a list."""
-    chosen = state.arm or likely_arms(state.dataset())
+    chosen = state.arm or state.likely_arms()
     return None if chosen == A_LIST else chosen
 
 
 def plan_of(state: CampaignState, column: str) -> Plan:
-    held = state.held or likely_control(arm_columns(state.dataset()).get(column, []))
+    held = state.held or likely_control(state.arm_columns().get(column, []))
     return state.plan().changed(control=None if held == NO_CONTROL else held, outcomes=state.outcomes)
 
 
 def form(state: CampaignState) -> list[Node]:
     data, column, refusal = state.dataset(), column_of(state), store.why_read_only()
-    columns = arm_columns(data)
+    columns = state.arm_columns()
     places = {A_LIST: "A list that I upload"} | {
         name: f"Those with “{name}”" if len(arms) == 1 else f"The column “{name}”"
         for name, arms in columns.items()

@@ -6,7 +6,7 @@ from typing import ClassVar, Literal
 import dash_mantine_components as dmc
 from dash import html
 
-from sushi.insights.campaigns.past import likely_arms
+from sushi.insights.campaigns.past import arm_columns, likely_arms
 from sushi.insights.campaigns.plan import USUAL_DAYS, Plan
 from sushi.sales.dataset import Dataset
 from sushi_dashboard.components.controls import bound
@@ -14,7 +14,7 @@ from sushi_dashboard.components.lists import ListState
 from sushi_dashboard.components.markup import Node
 from sushi_dashboard.components.page import Page
 from sushi_dashboard.services.campaigns import plans_of
-from sushi_dashboard.services.sources import load_dataset
+from sushi_dashboard.services.sources import SourceRef, load_dataset, tallied
 
 Tab = Literal["results", "plan", "import", "rules"]
 
@@ -52,12 +52,24 @@ class CampaignState(ListState):
 
     def shown(self) -> Tab:
         """Without a campaign, the page opens on one that the data holds, or else on planning one."""
-        return self.tab or (
-            "results" if self.chosen() else "import" if likely_arms(self.dataset()) else "plan"
-        )
+        return self.tab or ("results" if self.chosen() else "import" if self.likely_arms() else "plan")
+
+    def arm_columns(self) -> dict[str, list[str]]:
+        return tallied(_arm_columns, self.source_ref())
+
+    def likely_arms(self) -> str | None:
+        return tallied(_likely_arms, self.source_ref())
 
     def plan(self, start: dt.date | None = None) -> Plan:
         return Plan(name=self.name, start=self.start or start, days=self.days, cost=self.cost)
+
+
+def _arm_columns(source: SourceRef) -> dict[str, list[str]]:
+    return arm_columns(load_dataset(source))
+
+
+def _likely_arms(source: SourceRef) -> str | None:
+    return likely_arms(load_dataset(source))
 
 
 page = Page("/campaigns", "Campaigns", CampaignState, icon="trend")

@@ -14,7 +14,6 @@ from sushi.insights.rules.rules import Rules
 from sushi.insights.rules.selection import RuleFilter
 from sushi.insights.rules.sentences import HIDDEN_WORDS, highest_reached, limitations, why_none
 from sushi.mining.threshold import why_empty
-from sushi.sales.dataset import Dataset
 from sushi_dashboard.components.blocks import button, card, empty_state, group, notice, slot
 from sushi_dashboard.components.controls import (
     segments,
@@ -41,7 +40,7 @@ from sushi_dashboard.pages.rules.listing import (
 from sushi_dashboard.pages.rules.state import SHOW_ALL, RulesState, page
 from sushi_dashboard.services import jobs
 from sushi_dashboard.services.results import MiningRequest, itemsets_of, mined
-from sushi_dashboard.services.sources import load_dataset, load_source
+from sushi_dashboard.services.sources import SourceRef, load_dataset, load_source, tallied
 from sushi_dashboard.services.waiting import wait
 
 MAX_RULES = 3_000_000
@@ -101,7 +100,7 @@ def _level_picker(state: RulesState, pairs: Goods | None) -> Node:
         for level in reversed(feature.levels)
         if len(feature.levels) > 1
     }
-    offered = pairs or (actionable_goods(source) if state.detail and isinstance(source, Dataset) else None)
+    offered = pairs or (_actionable(state) if state.detail else None)
     first = (
         {PAIRS: f"Pairs by {wording.spoken(level_of(source.catalog, offered).partition(':')[2])}"}
         if offered
@@ -113,12 +112,21 @@ def _level_picker(state: RulesState, pairs: Goods | None) -> Node:
     )
 
 
+def _actionable(state: RulesState) -> Goods | None:
+    source = state.source_ref()
+    return tallied(_actionable_in, source) if source.has_transactions else None
+
+
+def _actionable_in(source: SourceRef) -> Goods | None:
+    return actionable_goods(load_dataset(source))
+
+
 def _pairs_of(state: RulesState) -> Goods | None:
     """The goods whose pairs are shown, unless the address asks for something that those cannot hold."""
     source = load_source(state.source_ref())
     if state.detail not in (None, PAIRS) or state.several or state.cluster is not None:
         return None
-    if not (goods := actionable_goods(source) if isinstance(source, Dataset) else None):
+    if not (goods := _actionable(state)):
         return None
     catalog = source.catalog
     at_or_above = catalog.lineages.take(np.flatnonzero(goods.flags(catalog))).values

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 
 from sushi import wording
@@ -18,7 +19,7 @@ from sushi_dashboard.pages.audiences.download import ROUTE as LIST_ROUTE
 from sushi_dashboard.pages.rules.state import RulesState
 from sushi_dashboard.services.lists import rules_for
 from sushi_dashboard.services.people import can
-from sushi_dashboard.services.sources import load_dataset
+from sushi_dashboard.services.sources import SourceRef, load_dataset, tallied
 
 PAGE_SIZE = 20
 ADJUSTED = "Adjusted lift compares with baskets of the same size, since big ones hold more of everything. "
@@ -134,23 +135,32 @@ def caveat(row: Row) -> Node:
     return tag("span.badge", row["caveat"]) if row["caveat"] else None
 
 
-def _people(state: RulesState) -> Dataset | None:
+def _people(state: RulesState) -> SourceRef | None:
     """An offer goes to customers, also where the rules are about orders."""
-    source = state.source_ref()
-    data = load_dataset(source) if source.has_transactions else None
+    if not (source := state.source_ref()).has_transactions:
+        return None
+    data = load_dataset(source)
     return (
-        data.by("customer") if data is not None and not data.is_people and "customer" in data.units else data
+        source
+        if data.is_people or "customer" not in data.units
+        else replace(source.all_bought(), by="customer")
     )
 
 
+def _not_yet(source: SourceRef, having: list[int], lacking: list[int]) -> int:
+    who = membership_of(load_dataset(source))
+    return size(who.itemset(having) & ~who.itemset(lacking))
+
+
 def recipients(state: RulesState, rules: Rules) -> str:
-    people = _people(state)
-    return wording.plural(rules.itemsets.unit if people is None else people.unit)
+    source = _people(state)
+    return wording.plural(load_dataset(source).unit if source else rules.itemsets.unit)
 
 
 def not_yet_column(state: RulesState, rules: Rules, title: str, backwards: bool = False) -> Column:
     """How many have the one but not yet the other: the rows of the file behind the arrow."""
-    people = _people(state)
+    source = _people(state)
+    people = load_dataset(source) if source else None
     # Under contact rules the file is shorter than the count. The audience's page says by how much, and why.
     is_direct = (
         people is not None and can("editor") and not rules_for(state.source_ref()).rules.are_any(people)
@@ -158,10 +168,9 @@ def not_yet_column(state: RulesState, rules: Rules, title: str, backwards: bool 
 
     def cell(row: Row) -> Node:
         having, lacking = row["sides"][:: -1 if backwards else 1]
-        if people is None:
+        if source is None or people is None:
             return tag("span.not-yet", f"{row['second' if backwards else 'first'] - row['count']:,}")
-        who = membership_of(people)
-        count = size(who.itemset(having) & ~who.itemset(lacking))
+        count = tallied(_not_yet, source, having, lacking)
         return _way_to(state, people, (having, lacking), count, is_direct)
 
     # Rules are ordered by their own counts, which those of the customers need not follow.

@@ -1,5 +1,6 @@
 """Values that this process used lately, kept ready as objects."""
 
+import gc
 import threading
 import time
 from collections import OrderedDict
@@ -83,3 +84,9 @@ def let_go(scope: str | None = None) -> None:
     """Free what has lain unused for long, and all that came from `scope`."""
     for kept in results, lattices, sources:
         kept.drop(lambda own_scope, idle: own_scope == scope or idle > IDLE_SECONDS)
+
+
+def let_go_of_all() -> None:
+    for kept in results, lattices, sources:
+        kept.drop(lambda scope, idle: True)
+    gc.collect()  # A data set and its scopes refer to each other.

@@ -28,6 +28,10 @@ from sushi_dashboard.services.logs import log, start_logging
 from sushi_dashboard.services.settings import MEGABYTE, Settings, adopt, settings
 
 NEEDS_LESS = "Raise the threshold, or use fewer features."
+HEAVY_BYTES = 768 * MEGABYTE
+"""From here on, a process holds what it derived from large data. Only one such is kept idle."""
+OVERLOADED_BYTES = 1536 * MEGABYTE
+"""From here on, it lets all that go before its next job."""
 
 
 class _Signals(ctypes.Structure):
@@ -93,6 +97,9 @@ class JobProcess:
         except Exception:
             return 0
 
+    def is_heavy(self) -> bool:
+        return self.memory() > 0 and _own_memory(self._pid.result()) > HEAVY_BYTES
+
     def end(self) -> None:
         if self._has_ended:
             return
@@ -147,6 +154,8 @@ def _follow_parent() -> None:
 
 def _run(call: bytes, chosen: Settings) -> bytes | Failed | Cancelled:
     adopt(chosen)
+    if _own_memory(os.getpid()) > OVERLOADED_BYTES:
+        recent.let_go_of_all()
     try:
         function, arguments = pickle.loads(call)
         with progress.listening(_pass_on):
@@ -160,6 +169,15 @@ def _run(call: bytes, chosen: Settings) -> bytes | Failed | Cancelled:
     except BaseException:  # a panic in Polars is no Exception
         log.exception("A job failed")
         return Failed("Something went wrong while this was computed. The server's log says where.")
+
+
+def _own_memory(pid: int) -> int:
+    """Without the files that it maps, which all processes share."""
+    try:
+        usage = psutil.Process(pid).memory_info()
+    except psutil.Error:
+        return 0
+    return usage.rss - getattr(usage, "shared", 0)
 
 
 def _pass_on(stage: str, share: float | None) -> None:

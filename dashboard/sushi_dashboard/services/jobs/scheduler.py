@@ -98,9 +98,15 @@ class Scheduler:
     def _retire_processes(self) -> None:
         busy = {job.process for job in self._open_jobs()}
         kept_warm = next((process for process in self._processes if not process.background), None)
-        for process in [process for process in self._processes if process not in busy]:
+        idle = [process for process in self._processes if process not in busy]
+        # Each heavy one holds its own copy of the same data. The one that worked last is most use.
+        heavy = sorted((process for process in idle if process.is_heavy()), key=lambda one: one.idle_since)
+        is_waited_for = any(job.process is None for job in self._open_jobs())
+        is_outdone = any(one and one.is_heavy() for one in busy)
+        surplus = [] if is_waited_for else heavy if is_outdone else heavy[:-1]
+        for process in idle:
             is_spare = process is not kept_warm and time.monotonic() - process.idle_since > IDLE_SECONDS
-            if is_spare or not process.is_alive:
+            if is_spare or process in surplus or not process.is_alive:
                 self._processes.remove(process)
                 process.end()
                 process.raise_if_unstarted()

@@ -7,8 +7,10 @@ import numpy as np
 import polars as pl
 
 from sushi.compiled.arrays import Positions
+from sushi.compiled.intrinsics import prefetch
 from sushi.compiled.jit import kernel
 from sushi.compiled.ragged import Ragged, row
+from sushi.compiled.threads import in_stretches, threads_for
 from sushi.errors import SushiError
 from sushi.insights.segments.mixture import Purchases
 from sushi.sales.catalog import Catalog
@@ -20,6 +22,7 @@ from sushi.surprise.calendar import is_calendar
 
 MOST_VALUES = 500
 """Among more, customers seldom buy the same one twice. Too few, though, tell no tastes apart."""
+_BASKETS_PER_THREAD = 5_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,12 +39,27 @@ class Baskets:
 
     @cached_property
     def purchases(self) -> Purchases:
-        room, n_items = len(self.items.values), len(self.vocabulary)
-        bought = Ragged(np.zeros(self.of_customer.n_rows + 1, np.int64), np.empty(room, np.int32))
-        counts = np.empty(room, np.float32)
-        _count(self.items, self.of_customer, np.full(n_items, -1, np.int64), bought, counts)
-        end = bought.offsets[-1]
-        return Purchases(Ragged(bought.offsets, bought.values[:end].copy()), counts[:end].copy(), n_items)
+        n_items, sizes, (offsets, baskets) = len(self.vocabulary), self.items.lengths(), self.of_customer
+
+        def counted(start: int, stop: int) -> tuple[Ragged, np.ndarray]:
+            room = min(sizes[baskets[offsets[start] : offsets[stop]]].sum(), (stop - start) * n_items) + 1
+            bought, counts = (
+                Ragged(np.zeros(stop - start + 1, np.int64), np.empty(room, np.int32)),
+                np.empty(room, np.float32),
+            )
+            _count(
+                self.items,
+                Ragged(offsets[start : stop + 1], baskets),
+                np.zeros(n_items, np.float32),
+                bought,
+                counts,
+            )
+            end = bought.offsets[-1]
+            return Ragged(bought.offsets, bought.values[:end]), counts[:end]
+
+        threads = threads_for(len(baskets), _BASKETS_PER_THREAD)
+        bought, counts = zip(*in_stretches(counted, self.of_customer.n_rows, threads), strict=True)
+        return Purchases(Ragged.stacked(bought), np.concatenate(counts), n_items)
 
     def halves(self, customers: np.ndarray) -> tuple[Purchases, Purchases]:
         """Some customers' alternate orders or, where few have two, their items of alternate `kinds`."""
@@ -133,16 +151,19 @@ def _usual_level(catalog: Catalog, position: int, of_goods: bool) -> str:
 
 @kernel
 def _count(
-    baskets: Ragged, of_customer: Ragged, places: np.ndarray, bought: Ragged, counts: np.ndarray
+    baskets: Ragged, of_customer: Ragged, times: np.ndarray, bought: Ragged, counts: np.ndarray
 ) -> None:
-    """`places` says where an item was last listed, so a place before this customer's start is stale."""
-    end = 0
+    end, listed = 0, of_customer.values
     for customer in range(len(of_customer.offsets) - 1):
         start = end
-        for basket in row(of_customer, customer):
-            for item in row(baskets, basket):
-                if places[item] < start:
-                    places[item], bought.values[end], counts[end] = end, item, 0
-                    end += 1
-                counts[places[item]] += 1
+        for entry in range(of_customer.offsets[customer], of_customer.offsets[customer + 1]):
+            prefetch(baskets.offsets, np.int64(listed[min(entry + 8, len(listed) - 1)]))
+            prefetch(baskets.values, baskets.offsets[listed[min(entry + 4, len(listed) - 1)]])
+            for item in row(baskets, listed[entry]):
+                # Always written and only sometimes kept: a branch here would often be mispredicted.
+                bought.values[np.uint64(end)] = item
+                end += times[np.uint32(item)] == 0
+                times[np.uint32(item)] += 1
+        for place in range(start, end):
+            counts[place], times[bought.values[place]] = times[bought.values[place]], 0
         bought.offsets[customer + 1] = end

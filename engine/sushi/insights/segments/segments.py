@@ -1,6 +1,7 @@
 """Segments as a result: who is in which, and what each is worth."""
 
-from collections.abc import Mapping
+import operator
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
@@ -10,6 +11,7 @@ import polars as pl
 
 from sushi import stats, wording
 from sushi.compiled.arrays import Floats, Positions
+from sushi.compiled.threads import each
 from sushi.errors import SushiError
 from sushi.insights.audiences.definition import Audience
 from sushi.insights.audiences.members import members
@@ -253,7 +255,11 @@ def _by_taste(people: Dataset, how: Segmentation | Recipe) -> Segments:
         raise SushiError(f"{people.name} has no {wording.plural(people.unit)} in this period.")
     recipe = how if isinstance(how, Recipe) else how.recipe
     baskets = baskets_of(people, recipe.level or usual_level(people))
-    found = find_segmentation(people, how, baskets) if isinstance(how, Recipe) else how
+    steps: list[Callable[[], Any]] = [
+        lambda: find_segmentation(people, how, baskets) if isinstance(how, Recipe) else how,
+        lambda: foretold_bits(baskets, max(recipe.k, 2)),
+    ]
+    found, (bits, are_distinct) = each(operator.call, steps)
     purchases, k, of_goods = baskets.purchases, len(found.names), goods_of(people) is not None
     labels = found.labels(people, baskets)
     totals, counts = purchases.by_segment(labels, k), np.bincount(labels, minlength=k)
@@ -272,7 +278,6 @@ def _by_taste(people: Dataset, how: Segmentation | Recipe) -> Segments:
         for place, (row, items) in enumerate(zip(rows, over_bought(totals), strict=True))
     )
     currency = people.currency
-    bits, are_distinct = foretold_bits(baskets, max(k, 2))
     return Segments(
         *(people.unit, people.ids, labels, made, currency, people.scope.period),
         segmentation=found,

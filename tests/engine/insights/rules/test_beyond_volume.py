@@ -5,10 +5,11 @@ import polars as pl
 import pytest
 
 import sushi
+from sushi.compiled.ragged import Ragged
 from sushi.insights.rules.finding import find_rules
 from sushi.insights.rules.goods import actionable_goods
 from sushi.insights.rules.rules import Flaw
-from sushi.insights.volume import MIN_STRATUM, STEP, size_strata, strata_by
+from sushi.insights.volume import MIN_STRATUM, STEP, counts_by_stratum, size_strata, strata_by
 from tests.engine.insights.described import described
 from tests.made_up import from_baskets
 from tests.naive.itemsets import baskets
@@ -104,3 +105,13 @@ def test_pairs_are_shown_by_name_where_there_is_enough_of_each():
 
     assert level("tea-{}", 100) is None
     assert level("85123{}", 100) == level("tea-{}", 40) == "category"
+
+
+@pytest.mark.parametrize("centre", [0, 7])
+def test_pairs_around_one_item_are_counted_by_stratum_as_any_others(centre):
+    data = shoppers(3, spread=0.5)
+    strata, others = size_strata(data), [item for item in range(len(data.catalog)) if item != centre]
+    itemsets = [[centre], *([item] for item in others), *([item, centre] for item in others)]
+    around = counts_by_stratum(data, strata, Ragged.from_rows(itemsets))
+    by_bitmaps = counts_by_stratum(data, strata, Ragged.from_rows([*itemsets, others[:3]]))[:-1]
+    assert around.any() and np.array_equal(around, by_bitmaps)
