@@ -12,7 +12,6 @@ from werkzeug.middleware.proxy_fix import ProxyFix
 from sushi.errors import SushiError
 from sushi_dashboard.services.accounts.invitations import open_first_door
 from sushi_dashboard.services.cache.shared import shared
-from sushi_dashboard.services.jobs.scheduler import scheduler
 from sushi_dashboard.services.logs import log, start_logging
 from sushi_dashboard.services.refusals import status_of
 from sushi_dashboard.services.settings import settings
@@ -72,7 +71,6 @@ def start_beside(first_source: SourceRef) -> None:
     threading.Thread(target=_keep_house, name="housekeeping", daemon=True).start()
     threading.Thread(target=keep_time, name="schedules", daemon=True).start()
     if settings().warm_up:
-        scheduler.start()
         threading.Thread(target=warm_up, args=[first_source], name="warm-up", daemon=True).start()
 
 
