@@ -4,6 +4,7 @@ A transaction's size is its number of different goods. A stratum holds transacti
 """
 
 from collections import Counter
+from functools import reduce
 from typing import NamedTuple
 
 import numpy as np
@@ -129,9 +130,7 @@ def _counts_around(data: Dataset, strata: Strata, slots: Ragged, slot: Positions
         )
         return counts
 
-    counts = np.sum(
-        in_stretches(tallied, len(data), threads_for(len(data), _WORTH_A_THREAD)), axis=0, dtype=np.int32
-    )
+    counts = reduce(np.add, in_stretches(tallied, len(data), threads_for(len(data), _WORTH_A_THREAD)))
     is_pair = slots.lengths() - 1
     others = np.add.reduceat(slots.values, slots.offsets[:-1]) - centre * is_pair
     return np.ascontiguousarray(counts[is_pair, :, others + 1])

@@ -16,7 +16,7 @@ from sushi.sales.membership import membership_of
 
 MATTERS = 0.02
 """Strata are used where they account for this share of the target's variance."""
-GOODS, RECORD = "who buy as much", "of whom as much is known"
+GOODS, RECORD = "who buy as much", "whose records are as complete"
 
 
 class Yardstick(NamedTuple):
