@@ -20,11 +20,15 @@ PRODUCTS, CATEGORIES, TASTES, DAYS = 2_000 if QUICK else 100_000, 400, 20, 730
 LINES_PER_ORDER, LINES_PER_CUSTOMER = 8, 25
 COMMANDS = {
     "overview": [],
+    "mine": [],
     "summarize": ["--strategy", "telling"],
+    "compare": [],
+    "sweep": [],
     "rules": [],
     "personas": [],
     "segments": [],
     "audience": ["--has", "category 7", "--control", "10%"],
+    "campaign": ["--list", "{folder}/audience.parquet", "--start", "2026-10-01"],
     "profile": ["--has", "category 7"],
     "outcomes": [],
     "changes": [],
@@ -77,6 +81,16 @@ def measured(home: Path, *arguments: str | Path) -> tuple[float, float]:
     return time.perf_counter() - started, usage.ru_maxrss / 2**20
 
 
+def arguments_of(command: str, source: Path) -> list[str | Path]:
+    """`campaign` measures the list that `audience` has written."""
+    if command == "import":
+        return [command, source, "--name", source.name]
+    (folder := source.with_suffix(".out")).mkdir(exist_ok=True)
+    options = [option.format(folder=folder) for option in COMMANDS[command]]
+    out = folder / f"{command}.{'html' if command == 'report' else 'parquet'}"
+    return [command, f"stored:{source.name}", *options, "--out", out]
+
+
 def main() -> None:
     figures = Figures(f"{LINES:,} lines, {LINES // LINES_PER_CUSTOMER:,} customers and {PRODUCTS:,} products")
     known = [*COMMANDS, "pages"]
@@ -88,13 +102,7 @@ def main() -> None:
             script = f"from benchmarks.scale import *; write_shop(Path({scratch!r}) / {name!r}, {lines})"
             subprocess.run([sys.executable, "-c", script, *sys.argv[1:]], check=True)
         for command in ["import", *(name for name in chosen if name in COMMANDS)]:
-            out = Path(scratch) / ("report.html" if command == "report" else "result.parquet")
-            _, small, large = (
-                measured(home, command, Path(scratch) / name, "--name", name)
-                if command == "import"
-                else measured(home, command, f"stored:{name}", *COMMANDS[command], "--out", out)
-                for name in sizes
-            )
+            _, small, large = (measured(home, *arguments_of(command, Path(scratch) / name)) for name in sizes)
             is_met = large[0] <= 10 * small[0] and large[1] <= min(10 * small[1], 8)
             figures.row(
                 f"`sushi {command}`",

@@ -36,10 +36,6 @@ class Lattice:
         return len(self.parents.values)
 
     @cached_property
-    def children(self) -> Ragged:
-        return self.parents.transposed(len(self))
-
-    @cached_property
     def closed(self) -> Flags:
         """Whether nothing more specific has the same count."""
         return closed_among(self.parents, self.itemsets.counts)

@@ -75,9 +75,6 @@ class CustomerList:
         for start in range(0, len(self), BATCH_ROWS):
             yield self._batch(slice(start, start + BATCH_ROWS))
 
-    def head(self, rows: int) -> pl.DataFrame:
-        return self._batch(slice(0, rows))
-
     def to_frame(self) -> pl.DataFrame:
         return pl.concat(self.batches())
 
