@@ -15,7 +15,7 @@ import polars as pl
 
 from benchmarks.harness import QUICK, Figures, duration
 
-LINES = 200_000 if QUICK else 50_000_000
+LINES = 1_000_000 if QUICK else 50_000_000
 PRODUCTS, CATEGORIES, TASTES, DAYS = 2_000 if QUICK else 100_000, 400, 20, 730
 LINES_PER_ORDER, LINES_PER_CUSTOMER = 8, 25
 COMMANDS = {

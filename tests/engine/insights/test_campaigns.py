@@ -251,7 +251,7 @@ def test_hillstroms_experiment(shared, tmp_path):
     rates = [0.18276 - 0.10617, 0.15140 - 0.10617, 0.01253 - 0.00573, 0.00884 - 0.00573]
     assert [effect.effect for effect in found.all_effects] == pytest.approx(rates, abs=2e-5)
     best = found.groups[0]
-    assert (best.arm, best.name.endswith("womens")) == ("Womens E-Mail", True)
+    assert (best.arm, best.name) == ("Womens E-Mail", "Womens: yes")
     assert (best.inside.difference, best.outside.difference) == pytest.approx((0.073, 0.011), abs=5e-4)
 
 
