@@ -147,7 +147,7 @@ def test_an_address_names_its_data_and_strategy_and_an_older_link_still_means_me
     # Most of a cluster under its own name, which a zoom used to show.
     skipped = max(navigator.hsummary.forest.nodes.children[root - len(itemsets)].tolist(), key=navigator.size)
     assert tiles(tab.open(f"{TELLING}&focus={skipped}"))[0] == skipped
-    assert page.locator(".figures strong").all_inner_texts()[1] == f"{navigator.size(skipped):,}"
+    assert page.locator(".figures strong").all_inner_texts()[0] == f"{navigator.size(skipped):,}"
     assert (tab.state["strategy"], tab.state["goods"]) == (["medoid"], ["all"])
     tab.click("Explore", "link")
     assert tab.state["strategy"] == ["telling"]

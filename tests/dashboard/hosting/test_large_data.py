@@ -9,6 +9,8 @@ from sushi.sales.gathering import Gathering
 from sushi_dashboard.app import create_app
 from sushi_dashboard.services import sources
 from sushi_dashboard.services.cache import recent
+from sushi_dashboard.services.jobs import asking
+from sushi_dashboard.services.jobs.scheduler import Scheduler
 from tests.visitor import Visitor
 
 ADDRESSES = [
@@ -21,11 +23,16 @@ ADDRESSES = [
 
 
 @pytest.fixture
-def visitor(install):
+def visitor(install, monkeypatch):
+    """With new job processes: like a server's, they must start after the pages have been imported."""
+    monkeypatch.setattr(asking, "scheduler", own := Scheduler())
     server = make_server("127.0.0.1", 0, create_app().server, threaded=True)
     threading.Thread(target=server.serve_forever, daemon=True).start()
     yield Visitor(f"http://127.0.0.1:{server.port}")
     server.shutdown()
+    monkeypatch.setattr(own, "_step", lambda: None)
+    for process in own._processes:
+        process.end()
 
 
 def drawn(visitor, address):
