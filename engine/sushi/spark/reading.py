@@ -33,7 +33,8 @@ from sushi.spark.files import on_driver, spread
 from sushi.spark.pieces import Keyed, Pieces
 from sushi.wording import counted
 
-ROWS_PER_PARTITION = 2_500_000
+ROWS_PER_PARTITION = 500_000
+"""Java holds a partition as one value. At five times this, a job failed on executors of 2 GB."""
 MAX_LINKED = 100_000
 """So many customers who share orders one part can take besides its own."""
 
