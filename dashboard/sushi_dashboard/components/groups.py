@@ -1,7 +1,6 @@
 """One card and one set of actions for every group of customers, however it was found."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
 from typing import Any, NamedTuple
 
 from dash import html
@@ -79,7 +78,7 @@ def group_cards(cards: Sequence[Node]) -> Node:
 def _foot(state: PageState, group: Group) -> Node:
     """The number is always that of the people in the audience which the button below it opens."""
     data = load_dataset(group.source)
-    by_customer = replace(group.source, by=None, of_people=True, of_favourites=False)
+    by_customer = group.source.by_customer()
     people = load_dataset(by_customer)
     listed, count, among, note = group.listed or group.audience, group.count, group.among, group.note
     if data.scope.unit != people.scope.unit:

@@ -1,6 +1,5 @@
 """The segments that a team has kept and named, for every page that shows them."""
 
-from dataclasses import replace
 from typing import Any
 
 from sushi.errors import SushiError
@@ -37,7 +36,7 @@ def _segments(source: SourceRef, recipe: Recipe | None) -> Segments:
 
 def segment_mix(source: SourceRef, audience: Audience) -> Node:
     """For a profile: how an audience is spread over the stages and the tastes, where the data has any."""
-    source, tables = replace(source, by=None, of_people=True, of_favourites=False), []
+    source, tables = source.by_customer(), []
     if not has_stages(data := load_dataset(source.whole())):
         return None
     tastes = {} if goods_of(data) is None else {"Taste": kept_recipe(source) or Recipe()}

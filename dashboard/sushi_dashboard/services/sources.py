@@ -71,6 +71,10 @@ class SourceRef:
     def people(self) -> "SourceRef":
         return replace(self, of_people=True)
 
+    def by_customer(self) -> "SourceRef":
+        """As the pages about customers have it, whatever unit was chosen, so that all share their results."""
+        return replace(self, by=None, of_people=True, of_favourites=False)
+
     def all_bought(self) -> "SourceRef":
         """The same people. A layout should ask for this, since it cannot show the progress of favourites."""
         return replace(self, of_favourites=False)

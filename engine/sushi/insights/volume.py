@@ -97,10 +97,8 @@ def counts_by_stratum(data: Dataset, strata: Strata, itemsets: Ragged) -> Positi
     slot = np.full(len(data.catalog), -1, np.int32)
     slot[used] = np.arange(len(used))
     slots = Ragged(itemsets.offsets, slot[itemsets.values])
-    lengths, uses = (
-        slots.lengths(),
-        np.bincount(slots.values[np.repeat(slots.lengths(), slots.lengths()) > 1]),
-    )
+    lengths = slots.lengths()
+    uses = np.bincount(slots.values[np.repeat(lengths, lengths) > 1])
     if lengths.max(initial=0) == 2 and uses.max() == np.count_nonzero(lengths == 2):
         return _counts_around(data, strata, slots, slot, int(uses.argmax()))
     counts = np.zeros((len(strata.counts), itemsets.n_rows), np.int32)

@@ -10,7 +10,7 @@ from sushi.insights.forecasts.scores import Question, questions
 from sushi.sales.dataset import Dataset
 from sushi.sources.coded import places_among
 from sushi_dashboard.components.colouring import Shade, offer_shade
-from sushi_dashboard.pages.scores.state import by_customer, scored
+from sushi_dashboard.pages.scores.state import scored
 from sushi_dashboard.services import jobs
 from sushi_dashboard.services.sources import SourceRef, load_dataset
 from sushi_dashboard.services.waiting import wait
@@ -43,7 +43,7 @@ def score_shade(key: str, source: SourceRef, _: object = None) -> Shade:
     """An order has its customer's score."""
     data = load_dataset(source)
     question, figure = _asked(data)[key]
-    if isinstance(found := wait(jobs.run, scored, by_customer(source), question), str):
+    if isinstance(found := wait(jobs.run, scored, source.by_customer(), question), str):
         raise SushiError(found)
     owners = data.customer_ids() if "customer" in data.units else data.ids
     assert owners is not None

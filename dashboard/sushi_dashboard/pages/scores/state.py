@@ -1,6 +1,5 @@
 """What the scores page predicts, and the job that does it."""
 
-from dataclasses import replace
 from typing import ClassVar
 
 from sushi.insights.forecasts.scores import Question, Scores, questions
@@ -54,8 +53,3 @@ serve_list_card(page)
 @or_reason
 def scored(source: SourceRef, question: Question) -> Scores:
     return question.answer(load_dataset(source))
-
-
-def by_customer(source: SourceRef) -> SourceRef:
-    """As this page has it, so that others share its results."""
-    return replace(source, by=None, of_people=True, of_favourites=False)
