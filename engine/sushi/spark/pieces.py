@@ -16,6 +16,7 @@ from weakref import finalize
 import numpy as np
 import polars as pl
 import pyarrow as pa
+from pyspark import StorageLevel
 from pyspark.sql import DataFrame
 from pyspark.sql.pandas.types import from_arrow_schema, to_arrow_schema
 
@@ -91,8 +92,11 @@ class Pieces:
         )
 
     def cached(self) -> "Pieces":
-        """Kept by the executors for as long as this value lives."""
-        kept = Pieces(self._packed().persist(), self.partitions)
+        """Kept by the executors for as long as this value lives.
+
+        On disk: Java copies a value several times to hand it to Python, and a full heap has no room for that.
+        """
+        kept = Pieces(self._packed().persist(StorageLevel.DISK_ONLY), self.partitions)
         finalize(kept, _release, kept.frame).atexit = False
         return kept
 
