@@ -113,7 +113,7 @@ def test_a_database_is_picked_scheduled_and_refreshed(tab, home, tmp_path):
     tab.page.get_by_text("The new data looks wrong").wait_for()
 
 
-def test_consent_is_shown_at_import_and_a_person_is_erased(tab, tmp_path):
+def test_consent_is_shown_at_import_and_a_person_is_erased(tab, new_tab, server, tmp_path):
     rows = [
         f"{n},c{n % 9}@example.com,2026-01-{13 + n % 9},{product},2.5,{'no' if n % 9 < 2 else 'yes'}"
         for n in range(100, 127)
@@ -125,9 +125,25 @@ def test_consent_is_shown_at_import_and_a_person_is_erased(tab, tmp_path):
     steps.start(tab, path)
     assert "latest answer in “Accepts Marketing”" in tab.page.locator(".understood").inner_text()
     source = steps.accept(tab)
-    tab.open(f"/data?dataset={source}")
-    steps.click(tab, "Erase a person")
-    tab.page.get_by_label("Ids or e-mail addresses").fill("C4@example.com")
+
+    def find(someone, who):
+        someone.open(f"/data?dataset={source}")
+        steps.click(someone, "Erase a person")
+        someone.page.get_by_label("Ids or e-mail addresses").fill(who)
+        steps.click(someone, "Find their rows")
+        return {row[0]: row[1:] for row in rows_of(someone, "What changes")}
+
+    assert find(tab, "c44@example.com")["Rows"] == ["67", "67", "–"]
+    tab.page.get_by_text("No row has “c44@example.com”").wait_for()
+    steps.click(tab, "Erase nothing")
+    hers = [row for row in rows if "c4@" in row]
+    changes = find(tab, "C4@example.com")
+    assert changes["Rows"][:2] == ["67", str(67 - len(hers))] and changes["Customers"][:2] == ["9", "8"]
+    assert changes["Net revenue"][1] == f"{2.5 * (67 - len(hers)):.2f}"
+    find(colleague := new_tab(server.url), "c5@example.com")
     steps.click(tab, "Erase for good")
     tab.page.get_by_text("24 orders of 8 customers").first.wait_for()
-    assert [row[0] for row in rows_of(tab, "Versions")] == ["2"]
+    steps.click(colleague, "Erase for good")
+    colleague.page.get_by_text("This import is over").wait_for()
+    tab.open(f"/data?dataset={source}")
+    assert [(row[0], "24 orders" in row[3]) for row in rows_of(tab, "Versions")] == [("2", True)]

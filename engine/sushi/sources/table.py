@@ -84,6 +84,15 @@ class Table:
     def frame(self) -> pl.DataFrame:
         return pl.DataFrame({name: column.expand() for name, column in self.coded.items()})
 
+    def streamed(self) -> pl.LazyFrame:
+        """As `frame`, a batch at a time. Spelt out, a cell takes at least four times the room of its code."""
+
+        def spelt_out(batch: pl.DataFrame) -> pl.DataFrame:
+            return pl.DataFrame({codes.name: self.coded[codes.name].values.gather(codes) for codes in batch})
+
+        codes = pl.LazyFrame({name: column.codes for name, column in self.coded.items()})
+        return codes.map_batches(spelt_out, schema=dict.fromkeys(self.coded, pl.String), streamable=True)
+
     def find(self, column: str) -> str:
         """The table's own spelling of a column's name."""
         if column in self.coded:

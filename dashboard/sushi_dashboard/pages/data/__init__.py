@@ -7,6 +7,7 @@ from sushi_dashboard.components.markup import Node, static, widget
 from sushi_dashboard.pages.data import actions, routes  # noqa: F401
 from sushi_dashboard.pages.data.appending import appending_screen
 from sushi_dashboard.pages.data.databases import database_screen, read_into
+from sushi_dashboard.pages.data.erasing import erasing_screen
 from sushi_dashboard.pages.data.history import dataset_screen
 from sushi_dashboard.pages.data.importing import Import
 from sushi_dashboard.pages.data.library import library
@@ -37,6 +38,8 @@ def screen(state: DataState) -> Node:
     except NotFound:
         back = button("Your data", primary=True, href=state.link("/data"))
         return static(empty_state("This import is over", "It was saved or cancelled.", back, symbol="data"))
+    if current.settings.erasing:
+        return erasing_screen(current)
     if current.draft.appending:
         return appending_screen(current)
     if current.draft.feed and not (current.draft.editing or current.draft.feed["copies"]):

@@ -35,7 +35,7 @@ def act(state: DataState, sent: dict[str, Any]) -> dict[str, Any]:
         return {"turn": sent["turn"], "refusal": f"“{fault['input']}” cannot be used here. {fault['msg']}."}
     except SushiError as error:
         return {"turn": sent["turn"], "refusal": str(error)}
-    if name not in ("discard", "delete_dataset", "save_added"):
+    if name not in ("discard", "delete_dataset", "save_added", "erase"):
         refresh()
     return {"turn": sent["turn"]}
 

@@ -1,14 +1,13 @@
 """Adding a month to a stored data set: the files, what they change, and the save."""
 
 from sushi import wording
-from sushi.sales.scope import Period
 from sushi.schema.description import Description, FileSpec
 from sushi.sources.description_file import from_toml
 from sushi_dashboard.components.blocks import button, card, notice
 from sushi_dashboard.components.markup import Node, static, tag
 from sushi_dashboard.components.page import go, set_state, toast
-from sushi_dashboard.components.tables import Column, table
 from sushi_dashboard.pages.data.actions import action
+from sushi_dashboard.pages.data.difference import TITLE, difference, overtaken
 from sushi_dashboard.pages.data.forms import does, remove_button, uploader
 from sushi_dashboard.pages.data.importing import Import, Settings
 from sushi_dashboard.pages.data.library import heading
@@ -30,9 +29,8 @@ _HINT = (
 def appending_screen(current: Import) -> Node:
     stored, draft = store.get_dataset(current.draft.dataset), current.draft.id
     title = f"Add to {stored.name}"
-    if stored.number != current.draft.base:
-        newer = f"There is a version {stored.number} by now ({stored.note}; {stored.author}). Start again."
-        return static(heading(title, "Nothing has been stored.", CANCEL), notice(newer, "warning"))
+    if warning := overtaken(current.draft, stored):
+        return static(heading(title, "Nothing has been stored.", CANCEL), warning)
     if not (added := _added(current)):
         drop = uploader("Choose files", draft, title="Drop the newer rows here", hint=_HINT)
         return static(heading(title, f"It holds {stored.size}.", CANCEL), drop)
@@ -56,33 +54,6 @@ def appending_screen(current: Import) -> Node:
 
 def _what_changes(before: Totals, built: Built) -> Node:
     after = built.staged.totals
-
-    def figure(value: float | None, is_money: bool) -> str:
-        return wording.money(value or 0, after.currency, cents=True) if is_money else f"{value or 0:,.0f}"
-
-    def row(what: str, old: float | None, new: float | None, is_money: bool) -> dict[str, str]:
-        change = round((new or 0) - (old or 0), 2)
-        written = "+" * (change > 0) + figure(change, is_money) if change else "–"
-        return {"what": what, "old": figure(old, is_money), "new": figure(new, is_money), "change": written}
-
-    names = {"revenue": "Net revenue", "orders": "Orders", "customers": "Customers", "rows": "Rows"}
-    rows = [
-        row(title, getattr(before, name), getattr(after, name), name == "revenue")
-        for name, title in names.items()
-        if getattr(after, name) is not None
-    ]
-    measure = rows[0]["what"]
-    rows += [
-        row(
-            f"{measure} in {Period.parse(month).title}",
-            before.months.get(month),
-            value,
-            after.revenue is not None,
-        )
-        for month, value in after.months.items()
-        if abs(value - before.months.get(month, 0)) >= 0.005
-    ]
-    columns = [Column("Total", "what"), Column("Now", "old", str), Column("After saving", "new", str)]
     repeats = (
         f"{wording.counted(built.repeats, 'row')} of the files are the same orders again, and count once."
     )
@@ -90,9 +61,9 @@ def _what_changes(before: Totals, built: Built) -> Node:
     return [
         notice("These files hold nothing new.", "warning") if after == before else None,
         card(
-            table(rows, [*columns, Column("Change", "change", str)], "What changes"),
+            difference(before, after, "After saving"),
             tag("ul.sentences", *notes) if notes else None,
-            title="What changes",
+            title=TITLE,
             note=repeats if built.repeats else None,
         ),
     ]

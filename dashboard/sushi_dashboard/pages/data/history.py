@@ -11,13 +11,12 @@ from sushi_dashboard.components.markup import Node, static, tag
 from sushi_dashboard.components.page import set_state, toast
 from sushi_dashboard.components.tables import Column, page_start, pager, table
 from sushi_dashboard.pages.data.actions import action
-from sushi_dashboard.pages.data.forms import does, entry, form
+from sushi_dashboard.pages.data.forms import does, entry, form, submit
 from sushi_dashboard.pages.data.library import asking, heading, origin_of, update_buttons
 from sushi_dashboard.pages.data.scheduling import schedule_cards
 from sushi_dashboard.pages.data.state import DataState
 from sushi_dashboard.services import jobs, store
 from sushi_dashboard.services.storage.datasets import Version
-from sushi_dashboard.services.storage.erasing import erase_people
 from sushi_dashboard.services.storage.totals import Totals
 from sushi_dashboard.services.storage.versions import KEPT_VERSIONS
 from sushi_dashboard.services.unattended import clock, runs
@@ -113,10 +112,10 @@ def _versions(dataset: store.StoredDataset, can_change: bool) -> Node:
         Column("", None, cell=lambda row: actions(row["it"])),
     ]
     erase = form(
-        "erase",
-        tag("p", "Their rows go from all files, campaigns and the export log. Earlier versions are deleted."),
+        "find_to_erase",
+        tag("p", "You see what would go before anything is erased."),
         entry("who", "Ids or e-mail addresses", required=True, placeholder="ann@example.com; C0042"),
-        tag("button.button.danger", "Erase for good", type="submit"),
+        submit("Find their rows"),
         dataset=dataset.id,
     )
     return card(
@@ -144,11 +143,6 @@ def go_back(state: DataState, dataset: str, number: int, seen: int) -> None:
 def delete_version(state: DataState, dataset: str, number: int) -> None:
     store.delete_version(dataset, number)
     toast("Deleted for good.")
-
-
-@action
-def erase(state: DataState, dataset: str, who: str) -> None:
-    toast(erase_people(dataset, who.split(";")))
 
 
 @action

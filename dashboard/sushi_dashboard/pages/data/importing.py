@@ -44,6 +44,8 @@ class Settings(Frozen):
     changes: tuple[ColumnChanges, ...] = ()
     """How the columns of newer files differ from those that `base` was made for."""
     saving: bool = False
+    erasing: tuple[str, ...] = ()
+    """Ids and addresses, if the draft is there to erase those people."""
 
     def changed(self, **changes: Any) -> "Settings":
         return Settings(**dict(self) | changes)

@@ -131,6 +131,11 @@ def set_feed(draft_id: str, feed: dict[str, Any], read: Files = ()) -> Draft:
     return _change_files(draft_id, lambda held: (*held, *read))
 
 
+def set_files(draft_id: str, written: Files) -> Draft:
+    """Those that a job has `written` take the place of all others."""
+    return _change_files(draft_id, lambda _: written)
+
+
 def remove_file(draft_id: str, name: str) -> Draft:
     return _change_files(draft_id, lambda held: tuple(file for file in held if file.name != name))
 

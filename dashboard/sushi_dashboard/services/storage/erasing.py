@@ -1,23 +1,25 @@
 """Erasing people for good: from a data set's files, versions and campaigns, and the export log."""
 
-import tempfile
-from collections.abc import Iterable
-from pathlib import Path
-from typing import Any
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
+from typing import Any, NamedTuple
 
 import polars as pl
 from sqlalchemy import Connection, select
 
-from sushi.errors import temporary_room
 from sushi.insights.audiences.emails import hashed, mailbox
 from sushi.sales.building.erasing import Erased, erase
 from sushi.sales.dataset import Dataset
+from sushi.schema.description import Description
 from sushi.sources.description_file import from_toml
 from sushi.wording import counted
 from sushi_dashboard.services.sources import SourceRef, get_source, load_dataset
-from sushi_dashboard.services.storage import drafts, tables
-from sushi_dashboard.services.storage.building import build
+from sushi_dashboard.services.storage import drafts, files, tables
+from sushi_dashboard.services.storage.building import Built, build
 from sushi_dashboard.services.storage.contact import suppress_within
+from sushi_dashboard.services.storage.datasets import StoredFile
+from sushi_dashboard.services.storage.drafts import Draft
 from sushi_dashboard.services.storage.exports import pack, unpack
 from sushi_dashboard.services.storage.importing import drafting
 from sushi_dashboard.services.storage.upgrading import get_upgraded
@@ -26,36 +28,45 @@ ERASED = "Erased people"
 """The suppression list that keeps them off every list, should a later file or refresh have them again."""
 
 
-def erase_people(dataset_id: str, who: Iterable[str]) -> str:
+class Erasure(NamedTuple):
+    """A version without some people, which lies in storage and is not yet in service."""
+
+    built: Built
+    rows: int
+    people: set[str]
+    order_column: str | None
+    orders: set[str]
+
+
+def erase_people(dataset_id: str, who: Sequence[str]) -> str:
     """By their ids or e-mail addresses. It happens all at once or not at all, and says what was done."""
-    source = get_source(get_upgraded(dataset_id).id)
-    before = load_dataset(source)
-    with (
-        drafting(dataset_id) as draft,
-        temporary_room("erase them"),
-        tempfile.TemporaryDirectory(prefix="sushi-") as folder,
-    ):
+    with drafting(get_upgraded(dataset_id).id) as draft:
         # After the draft began: if it is a later version, the save is refused.
-        stored = get_upgraded(dataset_id)
-        erased = erase(from_toml(stored.description), draft.tables(), who, Path(folder))
-        for unused in draft.tables().keys() - erased.files.keys():
-            drafts.remove_file(draft.id, unused)
-        for name, path in erased.files.items():
-            with path.open("rb") as stream:
-                draft = drafts.add_file(draft.id, name, stream)
-        built = build(draft, erased.description)
-        orders = _orders_of(before, erased)
-        drafts.commit_draft(
-            draft.id,
-            built.staged,
-            stored.name,
-            built.description,
-            lambda connection: _forget(connection, source, erased.people, *orders),
-        )
-    done = (
-        f"Erased {counted(erased.rows, 'row')}" if erased.rows else "No row had that id or address. Check it"
-    )
-    return f"{done}. The earlier versions of “{stored.name}” are gone."
+        description = from_toml(get_upgraded(dataset_id).description)
+        return commit_erasure(prepare_erasure(draft, get_source(dataset_id), description, who))
+
+
+def prepare_erasure(draft: Draft, source: SourceRef, description: Description, who: Sequence[str]) -> Erasure:
+    """It changes nothing that is stored, and needs no current person."""
+    folder, written = draft.new_path(), []
+    with drafts.writing_for(draft):
+        files.make_room(folder).mkdir()
+        erased = erase(description, draft.tables(), who, files.on_disk(folder))
+        for name, file in erased.files.items():
+            files.publish(path := f"{folder}/{file.name}")
+            written.append(StoredFile(name, file.stat().st_size, path))
+    built = build(replace(draft, files=tuple(written)), erased.description)
+    return Erasure(built, erased.rows, erased.people, *_orders_of(load_dataset(source), erased))
+
+
+def commit_erasure(erasure: Erasure) -> str:
+    """Says what was done."""
+    staged, description, _ = erasure.built
+    source = get_source(staged.draft.dataset)
+    drafts.set_files(staged.draft.id, staged.draft.files)
+    drafts.commit_draft(staged.draft.id, staged, source.name, description, partial(_forget, source, erasure))
+    done = f"Erased {counted(erasure.rows, 'row')}" if erasure.rows else "No row had that id or address"
+    return f"{done}. The earlier versions of “{source.name}” are gone."
 
 
 def _orders_of(data: Dataset, erased: Erased) -> tuple[str | None, set[str]]:
@@ -68,10 +79,9 @@ def _orders_of(data: Dataset, erased: Erased) -> tuple[str | None, set[str]]:
     return orders.ids.name, {*theirs, *erased.orders}
 
 
-def _forget(
-    connection: Connection, source: SourceRef, people: set[str], order_column: str | None, orders: set[str]
-) -> None:
+def _forget(source: SourceRef, erasure: Erasure, connection: Connection) -> None:
     """In the transaction that saves the version without them."""
+    _, _, people, order_column, orders = erasure
     for table in tables.versions, tables.drafts:
         connection.execute(table.delete().filter_by(dataset=source.id))
     connection.execute(tables.datasets.update().filter_by(id=source.id).values(note="Erased people"))

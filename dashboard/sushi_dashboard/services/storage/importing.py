@@ -1,6 +1,6 @@
 """Storing a SOURCE without the import screens, as `sushi import` does."""
 
-import io
+import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -8,7 +8,7 @@ from typing import Any
 
 import polars as pl
 
-from sushi.errors import SushiError
+from sushi.errors import SushiError, temporary_room
 from sushi.loading import database_in, describe, describe_copied, files_read_for
 from sushi.mining.imported.read import read_itemsets
 from sushi.mining.imported.recognise import is_itemset_source
@@ -116,12 +116,13 @@ def _add(draft: Draft, name: str, table: Source, spec: FileSpec = FileSpec()) ->
     """A frame, or a folder of parts, becomes one Parquet file."""
     if isinstance(table, Path) and not table.is_dir():
         try:
-            stream: Any = table.open("rb")
+            upload = table.open("rb")
         except OSError as error:
             raise SushiError(f"{table} cannot be read: {error.strerror}.") from None
-    else:
-        frame = table if isinstance(table, pl.DataFrame) else read_table(table, name, spec).frame()
-        frame.write_parquet(stream := io.BytesIO())
-        stream.seek(0)
-    with stream:
-        return drafts.add_file(draft.id, name, stream)
+        with upload:
+            return drafts.add_file(draft.id, name, upload)
+    rows = table.lazy() if isinstance(table, pl.DataFrame) else read_table(table, name, spec).streamed()
+    with temporary_room(f"store {name}"), tempfile.TemporaryFile() as joined:
+        rows.sink_parquet(joined)
+        joined.seek(0)
+        return drafts.add_file(draft.id, name, joined)

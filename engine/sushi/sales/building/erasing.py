@@ -2,14 +2,16 @@
 
 import csv
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import replace
+from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 import polars as pl
 
+from sushi import progress
 from sushi.compiled.arrays import Flags
 from sushi.errors import SushiError
 from sushi.sales.building.columns import columns_of, id_of
@@ -169,8 +171,9 @@ def _ids(table: Table, column: str, rows: Flags) -> set[str]:
 def _write(description: Description, parts: list[tuple[str, Table]], path: Path) -> dict[str, FileSpec]:
     """Gives the ways of reading that no longer hold as they were."""
     (name, table), found = parts[0], parts[0][1].origin.spec
+    progress.report(f"Writing {name} again")
     if found.format == "parquet":
-        _typed(table).write_parquet(path)
+        _typed(table).sink_parquet(path)
     elif found.format == "xlsx":
         from xlsxwriter import Workbook
 
@@ -178,27 +181,27 @@ def _write(description: Description, parts: list[tuple[str, Table]], path: Path)
         with Workbook(path, as_text) as book:
             for sheet, (name, table) in {t.origin.spec.sheet: (n, t) for n, t in parts}.items():
                 cells = book.add_worksheet(sheet)
-                for number, row in enumerate(_rows(description.reading(name), table, _typed(table))):
+                rows = chain(_heading(description.reading(name), table), _typed(table).collect().iter_rows())
+                for number, row in enumerate(rows):
                     cells.write_row(number, 0, row)
     else:
         spec, separator = description.reading(name), found.separator or ","
-        separator = separator if len(separator.strip(" ")) == len(separator) == 1 else "\t"
+        separator = separator if len(separator.encode()) == 1 and separator != " " else "\t"
         with path.open("w", encoding=spec.encoding or "utf-8-sig", newline="") as file:
-            csv.writer(file, delimiter=separator).writerows(_rows(spec, table, table.frame()))
+            csv.writer(file, delimiter=separator, lineterminator="\n").writerows(_heading(spec, table))
+            for batch in table.streamed().collect_batches():
+                file.write(batch.write_csv(include_header=False, separator=separator))
         if spec.separator:
             return {n: description.reading(n).model_copy(update={"separator": separator}) for n, _ in parts}
     return {}
 
 
-def _rows(spec: FileSpec, table: Table, frame: pl.DataFrame) -> Iterator[Iterable[object]]:
+def _heading(spec: FileSpec, table: Table) -> list[list[str]]:
     """With the header in the row in which a description expects it."""
-    yield from [["-"]] * ((spec.header_row or 1) - 1)
-    yield from [frame.columns] * (table.origin.spec.header_row != 0)
-    yield from frame.iter_rows()
+    return [["-"]] * ((spec.header_row or 1) - 1) + [table.columns] * (table.origin.spec.header_row != 0)
 
 
-def _typed(table: Table) -> pl.DataFrame:
+def _typed(table: Table) -> pl.LazyFrame:
     """As text, 1.234 could be taken for thousands. Whole numbers stay text, since they may be long ids."""
-    frame = table.frame()
-    fractions = (name for name in table.origin.typed if frame[name].str.contains(".", literal=True).any())
-    return frame.cast(dict.fromkeys(fractions, pl.Float64))
+    fractions = (c for c in table.origin.typed if table.coded[c].values.str.contains(".", literal=True).any())
+    return table.streamed().cast(dict.fromkeys(fractions, pl.Float64))
