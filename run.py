@@ -26,7 +26,14 @@ UV_SETTINGS = {
     "trusted-host": ("UV_INSECURE_HOST", " "),
     "cert": ("SSL_CERT_FILE", " "),
 }
-WITHOUT_BEARING = {"timeout", "default-timeout", "retries", "disable-pip-version-check", "no-cache-dir"}
+WITHOUT_BEARING = {
+    "cache-dir",
+    "timeout",
+    "default-timeout",
+    "retries",
+    "disable-pip-version-check",
+    "no-cache-dir",
+}
 
 
 def settings_for_uv(listing: str) -> "dict[str, str] | None":

@@ -9,6 +9,7 @@ def test_uv_gets_pips_indexes_with_pips_precedence():
         "global.find-links='\\n/wheels\\n/more'\n"
         "global.index-url='https://other.example/simple'\n"
         "global.timeout='60'\n"
+        "global.cache-dir='/cache'\n"
         "list.format='columns'\n"
     )
     assert run.settings_for_uv(listing) == {

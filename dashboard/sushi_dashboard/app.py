@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from dash import Dash
+from flask import Flask
 from flask_compress import Compress
 
 from sushi_dashboard.components import items
@@ -12,6 +13,7 @@ from sushi_dashboard.components.shell import install_shell
 from sushi_dashboard.internals import choose_react
 from sushi_dashboard.pages import all_pages, page_groups
 from sushi_dashboard.services import hosting
+from sushi_dashboard.services.settings import settings
 
 # A wheel carries the assets inside the package; in a checkout they lie at the top.
 _PACKAGE = Path(__file__).resolve().parent
@@ -34,16 +36,8 @@ def create_app() -> Dash:
         assets_folder=str(ASSETS),
         suppress_callback_exceptions=True,
     )
-    # Downloads stream as they are. Pages may carry a secret, which compression would help to guess.
-    app.server.config["COMPRESS_MIMETYPES"] = [
-        "text/css",
-        "text/javascript",
-        "application/javascript",
-        "application/json",
-    ]
-    # Less than this goes out in one burst anyway.
-    app.server.config["COMPRESS_MIN_SIZE"] = 14_000
-    Compress(app.server)
+    if settings().sign_in:  # Otherwise the browser is on this machine, and compressing only takes time.
+        _compress(app.server)
     app.server.register_blueprint(items.routes)
     for page in (*all_pages(), pinning):
         page.install(app)
@@ -51,3 +45,15 @@ def create_app() -> Dash:
     install_questions(app)
     hosting.install(app)
     return app
+
+
+def _compress(server: Flask) -> None:
+    # Downloads stream as they are. Pages may carry a secret, which compression would help to guess.
+    server.config["COMPRESS_MIMETYPES"] = [
+        "text/css",
+        "text/javascript",
+        "application/javascript",
+        "application/json",
+    ]
+    server.config["COMPRESS_MIN_SIZE"] = 14_000  # Less than this goes out in one burst anyway.
+    Compress(server)

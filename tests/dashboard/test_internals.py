@@ -7,7 +7,7 @@ import numba
 import pytest
 from dash import Dash, html
 
-from sushi.compiled.jit import kernel
+from sushi.compiled.jit import helper, kernel
 from sushi_dashboard.internals import REACT, choose_react
 
 
@@ -32,6 +32,24 @@ def test_numba_keys_its_cache_as_assumed():
             "Numba loads its cache differently: see jit._KernelCache"
         )
     assert kernel(nothing)._cache._cache_file._version != index._version
+
+
+def test_numba_makes_machine_code_only_of_kernels():
+    @helper
+    def doubled(number):
+        return 2 * number
+
+    @kernel
+    def summed(number):
+        return doubled(number) + doubled(number + 1)
+
+    summed._cache.disable()
+    assert summed(4) == 18
+    for function, has_code in (summed, True), (doubled, False):
+        (compiled,) = function.overloads.values()
+        assert bool(compiled.library.get_pointer_to_function(compiled.fndesc.llvm_func_name)) == has_code, (
+            "Numba builds its libraries differently: see compiled/libraries.py"
+        )
 
 
 def test_pyspark_keeps_its_gateway_as_assumed():

@@ -181,7 +181,7 @@ def _load(source: SourceRef) -> Dataset | Itemsets:
     if source.snapshot:
         return pickle.loads(source.snapshot.read_bytes())
     if source.id.startswith(EXAMPLE):
-        return EXAMPLES[source.id.removeprefix(EXAMPLE)].build()
+        return cached(_built_example, source.id.removeprefix(EXAMPLE))
     if source.id.startswith(SYNTHETIC):
         from sushi.evaluation.synthetic import Synthetic
 
@@ -189,6 +189,10 @@ def _load(source: SourceRef) -> Dataset | Itemsets:
     fetched = [files.fetch(part) for part in source.parts]
     data = open_built(fetched[0].parent)
     return data.amended(name=source.name) if isinstance(data, Dataset) else data
+
+
+def _built_example(name: str) -> Dataset:
+    return EXAMPLES[name].build()
 
 
 def _sees_served() -> bool:

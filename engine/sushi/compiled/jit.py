@@ -13,11 +13,13 @@ from numba.core.caching import FunctionCache
 from numba.core.runtime import rtsys
 
 from sushi import progress
+from sushi.compiled.libraries import HelperCompiler, KernelCompiler
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 COMPILING = "Compiling for this machine (only the first time)"
 
+_OPTIONS = {"error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
 _source_stamps: dict[str, str] = {}
 
 
@@ -27,15 +29,17 @@ def kernel(function: Function) -> Function:
     Without Numba's reference counting, passing a named tuple of arrays to a helper is free, where it
     would otherwise cost two atomic operations per array. Kernels release the GIL.
     """
-    compiled = numba.njit(nogil=True, error_model="numpy", _nrt=False)(function)
+    compiled = numba.njit(nogil=True, pipeline_class=KernelCompiler, **_OPTIONS)(function)
     compiled._cache = _KernelCache(function)
     return compiled
 
 
 def helper(function: Function) -> Function:
-    """Compile a small step of a kernel, to be inlined into it."""
+    """Compile a small step of a kernel, to be inlined into it. Python cannot call it."""
     _source_stamp(function.__module__)
-    return numba.njit(forceinline=True, error_model="numpy", _nrt=False, no_cpython_wrapper=True)(function)
+    return numba.njit(forceinline=True, no_cpython_wrapper=True, pipeline_class=HelperCompiler, **_OPTIONS)(
+        function
+    )
 
 
 class _KernelCache(FunctionCache):

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from functools import cached_property, lru_cache
+from functools import cache, lru_cache
 
 _CACHED = 1 << 14
 _UNMARKED = str.maketrans({"ł": "l", "ı": "i", "ß": "ss", "ø": "o", "æ": "ae"})
@@ -26,25 +26,26 @@ def _plain(name: str) -> str:
     return unaccented(spaced(re.sub(r"(?<=.)[(\[].*?[)\]]", " ", name[:200])))
 
 
+@cache
+def _compiled(pattern: str) -> re.Pattern[str]:
+    """When first used, since a command on a described source needs hardly any."""
+    return re.compile(unaccented(pattern).replace(" ", " ?"))
+
+
 class Hint:
     """A pattern over plain names, in which a space may also be missing, as in "INVOICENO"."""
 
     def __init__(self, pattern: str, unless: str = "$^") -> None:
-        self._texts = pattern, unless
+        self._pattern, self._unless = pattern, unless
         self.word = lru_cache(maxsize=_CACHED)(self._word)
 
     def __call__(self, name: str) -> bool:
         return self.word(name) is not None
 
-    @cached_property
-    def _patterns(self) -> list[re.Pattern[str]]:
-        """Compiled when first used, since a command on a described source needs hardly any."""
-        return [re.compile(unaccented(text).replace(" ", " ?")) for text in self._texts]
-
     def _word(self, name: str) -> str | None:
         """The pattern's first group, or all that it matched."""
-        found = self._patterns[0].search(_plain(name))
-        if not found or self._patterns[1].search(_plain(name)):
+        found = _compiled(self._pattern).search(_plain(name))
+        if not found or _compiled(self._unless).search(_plain(name)):
             return None
         return found[1] if found.re.groups else found[0]
 

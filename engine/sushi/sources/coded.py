@@ -29,7 +29,12 @@ class Coded(NamedTuple):
             return columns[0]
         merged = cls.of(pl.concat([column.values for column in columns]))
         starts = np.cumsum([0, *(len(column.values) for column in columns)])
-        codes = [merged.codes[start:][column.codes] for start, column in zip(starts, columns, strict=False)]
+        codes = [
+            merged.codes[start:][column.codes] for start, column in zip(starts[1:], columns[1:], strict=False)
+        ]
+        # Values are numbered as they first appear, so distinct ones at the start keep their codes.
+        are_kept = not starts[1] or merged.codes[starts[1] - 1] == starts[1] - 1
+        codes.insert(0, columns[0].codes if are_kept else merged.codes[columns[0].codes])
         return cls(merged.values, np.concatenate(codes))
 
     def expand(self) -> pl.Series:
@@ -137,9 +142,9 @@ class Coder:
         while done < len(codes):
             if 2 * self._size == len(self._seen.slots):
                 capacity = max(1024, 4 * self._size)
-                self._seen = _Seen(
-                    np.full(2 * capacity, -1, np.int32), np.resize(self._seen.keys, 2 * capacity)
-                )
+                keys = np.empty(2 * capacity, np.uint64)
+                keys[: 2 * self._size] = self._seen.keys[: 2 * self._size]
+                self._seen = _Seen(np.full(2 * capacity, -1, np.int32), keys)
                 _rehash(self._seen, self._size)
             done, self._size = _number(self._seen, (self._size, known, done), first, second, codes, fresh)
         return codes, fresh[: self._size - known].copy()

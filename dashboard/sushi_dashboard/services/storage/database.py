@@ -7,7 +7,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from sqlalchemy import URL, Connection, Engine, create_engine, event, make_url
+from sqlalchemy import URL, Connection, Engine, create_engine, event, inspect, make_url
 from sqlalchemy.exc import DataError, InterfaceError, OperationalError, ProgrammingError
 
 from sushi.errors import SushiError
@@ -15,6 +15,7 @@ from sushi_dashboard.services.logs import log
 from sushi_dashboard.services.refusals import Unavailable
 from sushi_dashboard.services.settings import Settings, settings
 
+_MIGRATIONS = Path(__file__).with_name("migrations")
 _opening = threading.Lock()
 
 
@@ -83,11 +84,21 @@ def _prepare_sqlite(connection: Any, _: Any) -> None:
     connection.executescript("PRAGMA foreign_keys = ON; PRAGMA secure_delete = ON")
 
 
+def _is_up_to_date(connection: Connection) -> bool:
+    """Known without Alembic, whose import would slow each command. A revision is its file's number."""
+    latest = max(int(path.name[:3]) for path in _MIGRATIONS.glob("versions/[0-9]*.py"))
+    if not inspect(connection).has_table("sushi_version"):
+        return False
+    return connection.exec_driver_sql("SELECT version_num FROM sushi_version").scalar() == str(latest)
+
+
 def _upgrade(connection: Connection) -> None:
+    if _is_up_to_date(connection):
+        return
     from alembic import command, config, util
 
     options = config.Config(attributes={"connection": connection})
-    options.set_main_option("script_location", str(Path(__file__).with_name("migrations")).replace("%", "%%"))
+    options.set_main_option("script_location", str(_MIGRATIONS).replace("%", "%%"))
     try:
         command.upgrade(options, "head")
     except util.CommandError as error:

@@ -64,10 +64,10 @@ def stacked(description: Description, parts: list[Table]) -> Table:
     for column, (earlier, later) in ((column, pair) for column in ids for pair in pairwise(parts)):
         known, new = (_spelling(part, column) for part in (earlier, later))
         check_spelling(description, [newcomers(later.name, new, known)[1]])
-    is_repeat = _of_repeated_files(description, whole, files)
-    whole, files = whole.without(is_repeat, ADDED_BEFORE), files[~is_repeat]
-    kept = ~_replaced(description, whole, files)
-    whole = whole.without(~kept, REPLACED)
+    if repeats := _repeated_files(description, whole, files, np.array([len(part) for part in parts])):
+        is_repeat = np.isin(files, repeats)
+        whole, files = whole.without(is_repeat, ADDED_BEFORE), files[~is_repeat]
+    whole = whole.without(_replaced(description, whole, files), REPLACED)
     if first.origin.spec.format == "baskets":
         return replace(
             whole, coded=whole.coded | {BASKET: Coded.of(pl.Series(BASKET, whole.rows).cast(pl.String))}
@@ -96,20 +96,22 @@ def one_below_the_other(parts: list[Table]) -> Table:
     )
 
 
-def _of_repeated_files(description: Description, table: Table, files: Positions) -> Flags:
+def _repeated_files(description: Description, table: Table, files: Positions, sizes: np.ndarray) -> list[int]:
     """A file that is added twice must not undo the corrections that came in between."""
-    sizes, repeats = np.bincount(files), []
+    repeats = []
     for size in np.unique(sizes[sizes > 0]):
         if len(alike := np.flatnonzero(sizes == size)) > 1:
             rows = np.flatnonzero(np.isin(files, alike))
             contents = np.sort(_contents(description, table, rows).reshape(len(alike), size), axis=1)
             repeats += [*np.delete(alike, np.unique(contents, axis=0, return_index=True)[1])]
-    return np.isin(files, repeats)
+    return repeats
 
 
 def _replaced(description: Description, table: Table, files: Positions) -> Flags:
-    keys, days = _identity(description, table, files), _days(description, table, files)
-    replaced, is_known = np.zeros(len(table), np.bool_), np.zeros(len(table), np.bool_)
+    keys, replaced = _identity(description, table, files), np.zeros(len(table), np.bool_)
+    if keys and not keys[0].values.has_nulls() and np.array_equal(files, _latest(keys[0].codes, files)):
+        return replaced  # No id is in two files, as when each has its own month.
+    days = _days(description, table, files)
     if keys:
         is_known = keys[0].where(keys[0].values.is_not_null())
         groups = combine([key.codes for key in keys])[0]
