@@ -62,12 +62,12 @@ def installed_by_uv(requirement: str) -> bool:
     return not subprocess.call([*uv, "--editable", requirement], cwd=ROOT, env={**os.environ, **variables})
 
 
-def install(requirement: str) -> None:
-    """Install the project, unless that was done for this requirement and this pyproject.toml."""
+def install(requirement: str) -> bool:
+    """Install the project. False if that was done before, for this requirement and this pyproject.toml."""
     digest = hashlib.sha256(requirement.encode() + (ROOT / "pyproject.toml").read_bytes()).hexdigest()
     done = ENVIRONMENT / f"installed-{digest[:16]}"
     if done.exists():
-        return
+        return False
     print("Installing SUSHI and its libraries into .venv (only the first time)…", file=sys.stderr)
     if not (ENVIRONMENT / "pyvenv.cfg").exists():
         venv.create(ENVIRONMENT, with_pip=True, symlinks=os.name != "nt")
@@ -75,6 +75,7 @@ def install(requirement: str) -> None:
     if not installed_by_uv(requirement) and subprocess.call(pip, cwd=ROOT):
         sys.exit("The installation failed; pip's message is above.")
     done.touch()
+    return True
 
 
 def main(arguments: list[str]) -> None:
@@ -94,7 +95,10 @@ def main(arguments: list[str]) -> None:
             *arguments[1:],
         ]
     else:
-        install(".")
+        if install(".") and (not arguments or arguments[0].startswith(("serve", "--host", "--port"))):
+            # While the server imports its libraries, another core compiles the merging of summaries.
+            rehearsal = [PROGRAMS / "python", "-m", "sushi.rehearsal"]
+            subprocess.Popen(rehearsal, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
         command = [str(PROGRAMS / "sushi"), *arguments]
     if os.name == "nt":  # where exec would return to the prompt at once
         sys.exit(subprocess.call(command))

@@ -7,10 +7,9 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
-import polars as pl
-
 import sushi
 from sushi.compiled.jit import COMPILING
+from sushi.rehearsal import merge_a_little
 from sushi.summaries.settings import DEFAULT_K, SummarySettings
 from sushi_dashboard.services.jobs import Outcome, Running, run
 from sushi_dashboard.services.jobs.scheduler import scheduler
@@ -28,7 +27,7 @@ def warm_up(source: SourceRef) -> None:
     """A job that compiles says so in the log, and on the page of whoever waits for it."""
     request = MiningRequest(source=replace(source, of_favourites=True))
     merging = threading.Thread(
-        target=_stages_of, args=[partial(run, _merge_a_little, background=True)], daemon=True
+        target=_stages_of, args=[partial(run, merge_a_little, background=True)], daemon=True
     )
     merging.start()
     stages = _stages_of(summary_of, request, SummarySettings(strategy=usual_strategy(source)), DEFAULT_K)
@@ -46,12 +45,6 @@ def _stages_of(start: Callable[..., Outcome], *arguments: Any, **options: Any) -
     while isinstance(outcome := start(*arguments, person=SERVER, **options), Running):
         stages.add(outcome.stage)
     return stages
-
-
-def _merge_a_little() -> None:
-    """A summary's last steps need no mining, so a second core compiles them while the first mines."""
-    patterns = pl.DataFrame({"itemsets": [["a"], ["b"], ["a", "b"]], "count": [3, 2, 2]})
-    sushi.summarize(sushi.mine(sushi.load(patterns, transactions=4)), k=1).to_frame()
 
 
 def _use_the_other_kernels() -> None:
