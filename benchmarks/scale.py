@@ -1,6 +1,6 @@
 """Every command and page at a large retailer's size, against its own time and memory at a tenth of that size.
 
-Names of commands, or `pages`, as arguments run only those.
+Names of commands, `pages` or `upkeep` as arguments run only those.
 """
 
 import os
@@ -36,6 +36,10 @@ COMMANDS = {
     "offers": [],
     "report": [],
 }
+CHANGING = {
+    "import --append": ["import", "{source}.month.parquet", "--name", "{source.name}", "--append"],
+    "erase": ["erase", "{source.name}", "7"],
+}
 
 
 def write_shop(folder: Path, lines: int) -> None:
@@ -68,6 +72,13 @@ def write_shop(folder: Path, lines: int) -> None:
     ).write_csv(folder / "products.csv")
 
 
+def write_month(shop: Path) -> None:
+    """The last month's orders once more, a month later."""
+    day, lines = pl.col("order_date"), pl.scan_parquet(shop / "lines.parquet")
+    later = pl.col("order_id") + pl.col("order_id").max(), day.dt.offset_by("1mo")
+    lines.filter(day >= pl.date(2026, 12, 1)).with_columns(later).sink_parquet(f"{shop}.month.parquet")
+
+
 def measured(home: Path, *arguments: str | Path) -> tuple[float, float]:
     """A command's seconds and peak gigabytes."""
     started, env = time.perf_counter(), os.environ | {"SUSHI_HOME": str(home)}
@@ -85,6 +96,8 @@ def arguments_of(command: str, source: Path) -> list[str | Path]:
     """`campaign` measures the list that `audience` has written."""
     if command == "import":
         return [command, source, "--name", source.name]
+    if command in CHANGING:
+        return [word.format(source=source) for word in CHANGING[command]]
     (folder := source.with_suffix(".out")).mkdir(exist_ok=True)
     options = [option.format(folder=folder) for option in COMMANDS[command]]
     out = folder / f"{command}.{'html' if command == 'report' else 'parquet'}"
@@ -93,15 +106,16 @@ def arguments_of(command: str, source: Path) -> list[str | Path]:
 
 def main() -> None:
     figures = Figures(f"{LINES:,} lines, {LINES // LINES_PER_CUSTOMER:,} customers and {PRODUCTS:,} products")
-    known = [*COMMANDS, "pages"]
+    known = [*COMMANDS, *CHANGING, "pages", "upkeep"]
     chosen = [name for name in sys.argv[1:] if name in known] or known
     with tempfile.TemporaryDirectory() as scratch:
         home, sizes = Path(scratch) / "home", {"warm": LINES // 100, "tenth": LINES // 10, "whole": LINES}
         for name, lines in sizes.items():
             # In a process of its own, since a child's peak memory starts from its parent's.
-            script = f"from benchmarks.scale import *; write_shop(Path({scratch!r}) / {name!r}, {lines})"
+            shop = f"Path({scratch!r}) / {name!r}"
+            script = f"from benchmarks.scale import *; write_shop({shop}, {lines}); write_month({shop})"
             subprocess.run([sys.executable, "-c", script, *sys.argv[1:]], check=True)
-        for command in ["import", *(name for name in chosen if name in COMMANDS)]:
+        for command in ["import", *(name for name in chosen if name in COMMANDS | CHANGING)]:
             _, small, large = (measured(home, *arguments_of(command, Path(scratch) / name)) for name in sizes)
             is_met = large[0] <= 10 * small[0] and large[1] <= min(10 * small[1], 8)
             figures.row(
@@ -115,6 +129,10 @@ def main() -> None:
             from benchmarks.pages import every_page
 
             every_page(home, *sizes)
+        if "upkeep" in chosen:
+            from benchmarks.upkeep import every_step
+
+            every_step(*(Path(scratch) / name for name in sizes))
 
 
 if __name__ == "__main__":

@@ -120,19 +120,22 @@ class Coder:
         self._seen = _Seen(np.full(2, -1, np.int32), np.empty(2, np.uint64))
         self._size = 0
         self._values: list[pl.Series] = []
-        self._codes = [np.empty(0, np.int32)]
+        self._codes, self._rows = np.empty(0, np.int32), 0
 
     def add(self, text: pl.Series) -> None:
         # Two hashes make 128 bits: that two values share them is out of the question.
         first, second = (text.hash(seed).to_numpy(writable=True) for seed in (1, 2))
         codes, fresh = self.number(first, second)
         self._values.append(text.gather(fresh))
-        self._codes.append(codes)
+        start, self._rows = self._rows, self._rows + len(codes)
+        # One array that grows: the memory of many small ones would not go back to the system.
+        self._codes = _with_room(self._codes, start, self._rows)
+        self._codes[start : self._rows] = codes
 
     def finish(self, name: str) -> Coded:
         return Coded(
             pl.concat(self._values or [pl.Series(dtype=pl.String)], rechunk=True).alias(name),
-            np.concatenate(self._codes),
+            self._codes[: self._rows],
         )
 
     def number(self, first: Words, second: Words) -> tuple[Positions, Positions]:
@@ -142,12 +145,20 @@ class Coder:
         while done < len(codes):
             if 2 * self._size == len(self._seen.slots):
                 capacity = max(1024, 4 * self._size)
-                keys = np.empty(2 * capacity, np.uint64)
-                keys[: 2 * self._size] = self._seen.keys[: 2 * self._size]
+                keys = _with_room(self._seen.keys, 2 * self._size, 2 * capacity)
                 self._seen = _Seen(np.full(2 * capacity, -1, np.int32), keys)
                 _rehash(self._seen, self._size)
             done, self._size = _number(self._seen, (self._size, known, done), first, second, codes, fresh)
         return codes, fresh[: self._size - known].copy()
+
+
+def _with_room(array: np.ndarray, used: int, needed: int) -> np.ndarray:
+    """What is never written takes no memory."""
+    if needed <= len(array):
+        return array
+    larger = np.empty(max(needed, 2 * len(array)), array.dtype)
+    larger[:used] = array[:used]
+    return larger
 
 
 @helper

@@ -4,6 +4,7 @@ import csv
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import replace
+from functools import partial
 from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
@@ -113,17 +114,7 @@ def _top(description: Description, name: str) -> str:
 def _keys(description: Description, read: dict[str, Table]) -> dict[Place, str]:
     """The columns that tie rows to a person, each with the kind of id in it."""
     roles, main, kinds = description.sales, description.main_file, dict[Place | None, str]()
-
-    def place(column: str | None, home: str = main) -> Place | None:
-        """In `home`, or else in the file that lends it."""
-        if column and (spelt := find_column(column, read[home].columns)):
-            return home, spelt
-        for name in description.joined_onto(home) if column else ():
-            lent = place(str(column).removesuffix(f" ({name})"), name)
-            if lent and lent != place(description.reading(name).key, name):
-                return lent
-        return None
-
+    place = partial(_place, description, read)
     # Where order numbers start again, one number is that of many people's orders.
     kinds[place(roles.order[0] if len(roles.order) == 1 else None)] = _ORDER
     customer = place(roles.customer or (None if roles.order else description.id))
@@ -153,6 +144,20 @@ def _keys(description: Description, read: dict[str, Table]) -> dict[Place, str]:
         for name in (found[0], *description.reading(found[0]).more)
         if (column := find_column(found[1], read[name].columns))
     }
+
+
+def _place(
+    description: Description, read: dict[str, Table], column: str | None, home: str | None = None
+) -> Place | None:
+    """In `home`, which is by default the main file, or else in the file that lends it."""
+    home, place = home or description.main_file, partial(_place, description, read)
+    if column and (spelt := find_column(column, read[home].columns)):
+        return home, spelt
+    for name in description.joined_onto(home) if column else ():
+        lent = place(str(column).removesuffix(f" ({name})"), name)
+        if lent and lent != place(description.reading(name).key, name):
+            return lent
+    return None
 
 
 def _holding(table: Table, columns: list[str], ids: set[str], is_key: bool = False) -> Flags:
