@@ -56,10 +56,15 @@ def key_of(words: Words, items: Positions) -> tuple[np.uint64, np.uint64]:
 
 
 @helper
+def first_slot(index: ClosureIndex, low: np.uint64) -> np.uint64:
+    """Where the search for a key begins, and mostly ends."""
+    return (low >> np.uint64(1)) & np.uint64(len(index.slots) - 1)
+
+
+@helper
 def slot_of(index: ClosureIndex, low: np.uint64, high: np.uint64) -> np.uint64:
     """The slot that holds this key, or the free one where it belongs."""
-    mask = np.uint64(len(index.slots) - 1)
-    slot = (low >> np.uint64(1)) & mask
+    mask, slot = np.uint64(len(index.slots) - 1), first_slot(index, low)
     while index.slots[slot] != ABSENT:
         entry = np.uint32(index.slots[slot])
         if index.keys[entry, 0] == low and index.keys[entry, 1] == high:

@@ -1,6 +1,6 @@
 """The arcs between clusters, most similar representatives first.
 
-Each cluster chains its arcs' ends in a list. When it gets a new representative, only its own arcs are scored
+Each cluster lists its arcs' ends. When it gets a new representative, only its own arcs are scored
 again. Arcs between the same two clusters have equal keys, so they leave together.
 
 Only the arcs that reach a bar are in the indexed heap, which therefore stays in the processor's cache. The
@@ -13,10 +13,11 @@ import numpy as np
 
 from sushi.closures.index import ABSENT
 from sushi.compiled.arrays import Counts, Floats, Positions, wide
-from sushi.compiled.intrinsics import prefetch
+from sushi.compiled.intrinsics import prefetch, span
 from sushi.compiled.jit import helper, kernel
-from sushi.compiled.ragged import Ragged, row
-from sushi.lattice.similarity import Similarity, along_chain, set_anchor, to_anchor
+from sushi.compiled.ragged import Ragged
+from sushi.lattice.similarity import Similarity, along_chain, compare_all
+from sushi.summaries.strategies.end_lists import EndLists, copy_ends, hand_over, list_ends
 
 BRANCHING = 4
 WAITING = -2
@@ -29,8 +30,7 @@ class ArcQueue(NamedTuple):
     """Arc a has the ends 2a and 2a + 1."""
 
     cluster_at: Positions
-    next_end: Positions
-    first_end: Positions
+    ends: EndLists
     place: Positions
     """Per arc, its place in the heap, or WAITING; ABSENT once it is deleted."""
     waiting_score: Floats
@@ -45,14 +45,18 @@ class ArcQueue(NamedTuple):
     """One entry: the least similarity of an arc in the heap."""
     end_towards: Positions
     """Per cluster, the end that last led to it, for spotting parallel arcs."""
+    moving: Positions
+    neighbours: Positions
+    new_scores: Floats
+    """Working memory for the ends that are inherited."""
 
 
 def build_arc_queue(similarity: Similarity, parents: Ragged) -> ArcQueue:
     n_arcs = len(parents.values)
+    cluster_at = np.column_stack([parents.values, parents.owners()]).ravel()
     queue = ArcQueue(
-        cluster_at=np.empty(2 * n_arcs, np.int32),
-        next_end=np.empty(2 * n_arcs, np.int32),
-        first_end=np.full(parents.n_rows, ABSENT, np.int32),
+        cluster_at=cluster_at,
+        ends=list_ends(cluster_at, parents.n_rows),
         place=np.full(n_arcs, WAITING, np.int32),
         waiting_score=np.empty(n_arcs),
         heap=np.empty(n_arcs, np.int32),
@@ -61,8 +65,11 @@ def build_arc_queue(similarity: Similarity, parents: Ragged) -> ArcQueue:
         n_live=np.array([n_arcs], np.int64),
         bar=np.array([np.inf]),
         end_towards=np.zeros(parents.n_rows, np.int32),
+        moving=np.empty(2 * n_arcs, np.int32),
+        neighbours=np.empty(n_arcs + 1, np.int32),
+        new_scores=np.empty(n_arcs),
     )
-    _fill(similarity, parents, queue)
+    _score_all(similarity, queue)
     return queue
 
 
@@ -114,12 +121,6 @@ def _sift(queue: ArcQueue, place: int, arc: int, score: float) -> None:
 
 
 @helper
-def _attach(queue: ArcQueue, end: int, cluster: int) -> None:
-    queue.cluster_at[end], queue.next_end[end] = cluster, queue.first_end[cluster]
-    queue.first_end[cluster] = end
-
-
-@helper
 def _move_out(queue: ArcQueue, arc: int, state: int) -> None:
     """Make an arc WAITING or ABSENT, wherever it is."""
     place, last = wide(queue.place[arc]), queue.length[0] - 1
@@ -151,14 +152,11 @@ def _file(queue: ArcQueue, arc: int, score: float) -> None:
 
 
 @kernel
-def _fill(similarity: Similarity, parents: Ragged, queue: ArcQueue) -> None:
-    arc = 0
-    for specific in range(len(queue.first_end)):
-        for general in row(parents, specific):
-            _attach(queue, 2 * arc, general)
-            _attach(queue, 2 * arc + 1, specific)
-            queue.waiting_score[arc] = along_chain(similarity, general, specific)
-            arc += 1
+def _score_all(similarity: Similarity, queue: ArcQueue) -> None:
+    for arc in range(len(queue.place)):
+        queue.waiting_score[arc] = along_chain(
+            similarity, queue.cluster_at[2 * arc], queue.cluster_at[2 * arc + 1]
+        )
 
 
 @kernel
@@ -184,40 +182,40 @@ def delete_best_arc(queue: ArcQueue) -> None:
 
 
 @helper
-def _prefetch_neighbours(similarity: Similarity, queue: ArcQueue, cluster: int) -> None:
-    """Neighbours lie all over memory. Asked for together, their data arrive together."""
-    end = queue.first_end[cluster]
-    while end != ABSENT:
-        neighbour = wide(queue.cluster_at[end ^ 1])
-        prefetch(queue.place, end >> 1)
-        prefetch(queue.waiting_score, end >> 1)
-        prefetch(queue.end_towards, neighbour)
-        prefetch(similarity.counts, neighbour)
-        prefetch(similarity.lookup.keys, neighbour)
-        prefetch(similarity.closures.values, similarity.closures.offsets[neighbour])
-        end = queue.next_end[end]
+def _live_ends(queue: ArcQueue, cluster: int) -> int:
+    """Put them into `moving`, with their `neighbours`. Each loop asks for the memory that the next needs."""
+    listed, live = span(queue.moving, 0, copy_ends(queue.ends, cluster, queue.moving)), 0
+    for end in listed:
+        prefetch(queue.place, wide(end >> 1))
+        prefetch(queue.cluster_at, wide(end))
+    for end in listed:
+        queue.moving[live], queue.neighbours[live] = end, queue.cluster_at[end ^ 1]
+        prefetch(queue.end_towards, wide(queue.neighbours[live]))
+        live += queue.place[end >> 1] != ABSENT
+    for place in range(live):
+        prefetch(queue.cluster_at, wide(queue.end_towards[queue.neighbours[place]]))
+        prefetch(queue.waiting_score, wide(queue.moving[place] >> 1))
+    return live
 
 
 @kernel
 def inherit_arcs(similarity: Similarity, queue: ArcQueue, old: int, new: int) -> None:
     """Hand the arcs of the cluster that `old` represented to `new`, and score them again."""
-    _prefetch_neighbours(similarity, queue, old)
-    set_anchor(similarity, new)
-    following, queue.first_end[old] = queue.first_end[old], ABSENT
-    while following != ABSENT:
-        end = following
-        following, arc = queue.next_end[end], wide(end >> 1)
-        if queue.place[arc] == ABSENT:
-            continue
-        neighbour = queue.cluster_at[end ^ 1]
+    moving, neighbours, kept = queue.moving, queue.neighbours, 0
+    for place in range(_live_ends(queue, old)):
+        end, neighbour = moving[place], neighbours[place]
         twin = queue.end_towards[neighbour]
         if (
-            queue.cluster_at[twin] == new
+            (queue.cluster_at[twin] == new or (queue.cluster_at[twin] == old and twin != end))
             and queue.cluster_at[twin ^ 1] == neighbour
             and queue.place[twin >> 1] != ABSENT
         ):
-            _delete(queue, arc)
+            _delete(queue, wide(end >> 1))
         else:
-            queue.end_towards[neighbour] = end
-            _attach(queue, end, new)
-            _file(queue, arc, to_anchor(similarity, neighbour))
+            queue.end_towards[neighbour], moving[kept], neighbours[kept] = end, end, neighbour
+            kept += 1
+    compare_all(similarity, new, span(neighbours, 0, kept), queue.new_scores)
+    for place in range(kept):
+        queue.cluster_at[moving[place]] = new
+        _file(queue, wide(moving[place] >> 1), queue.new_scores[place])
+    hand_over(queue.ends, old, new, span(moving, 0, kept))

@@ -11,9 +11,9 @@ import numpy as np
 
 from sushi.closures.index import ABSENT
 from sushi.compiled.arrays import Floats, Positions, wide
-from sushi.compiled.intrinsics import prefetch
+from sushi.compiled.intrinsics import prefetch, span
 from sushi.compiled.jit import helper, kernel
-from sushi.lattice.similarity import Similarity, set_anchor, to_anchor
+from sushi.lattice.similarity import BATCH, Similarity, compare_all, set_anchor, to_anchor
 from sushi.summaries.merges import Merges, Problem
 from sushi.summaries.strategies.arc_queue import ArcQueue, best_arc, delete_best_arc
 from sushi.summaries.strategies.medoid_clusters import TIE, Clusters, is_preferred, merge, run
@@ -60,16 +60,6 @@ def _add_to_heap(members: _Members, cluster: int, member: int) -> None:
 
 
 @helper
-def _prefetch_member(similarity: Similarity, members: _Members, member: int) -> None:
-    prefetch(members.closeness, member)
-    prefetch(members.left, member)
-    prefetch(members.right, member)
-    prefetch(similarity.closures.offsets, member)
-    prefetch(similarity.lookup.keys, member)
-    prefetch(similarity.counts, member)
-
-
-@helper
 def _list_rivals(
     similarity: Similarity,
     clusters: Clusters,
@@ -79,26 +69,36 @@ def _list_rivals(
 ) -> tuple[int, float]:
     """Add the members of one side that reach the best score so far. Returns the new count and best score."""
     (own, other), (n_rivals, best) = sides, found
+    rivals, scores = members.rivals, members.rival_scores
     # Breadth first, so that a member's data can be asked for well before its turn.
     due, turn, end = members.due, 0, wide(members.closest[own] != ABSENT)
     due[0] = members.closest[own]
     while turn < end:
-        member = due[turn]
-        turn += 1
-        own_part = members.closeness[member] * clusters.size[own]
-        if own_part + clusters.nearest[other] * clusters.size[other] < best - 2 * TIE:
-            continue
-        for below in (members.left[member], members.right[member]):
-            if below != ABSENT:
-                due[end] = below
-                end += 1
-                _prefetch_member(similarity, members, wide(below))
-        prefetch(similarity.closures.values, similarity.closures.offsets[due[min(turn + 1, end - 1)]])
-        set_anchor(similarity, other)
-        score = own_part + to_anchor(similarity, member) * clusters.size[other]
-        if score >= best - TIE:
-            members.rivals[n_rivals], members.rival_scores[n_rivals] = member, score
-            n_rivals, best = n_rivals + 1, max(best, score)
+        # Those that might reach it are compared a batch at a time, in the room after the rivals.
+        start = stop = n_rivals
+        while turn < end and stop < start + BATCH:
+            member = due[turn]
+            turn += 1
+            own_part = members.closeness[member] * clusters.size[own]
+            if own_part + clusters.nearest[other] * clusters.size[other] < best - 2 * TIE:
+                continue
+            rivals[stop] = member
+            stop += 1
+            for below in (members.left[member], members.right[member]):
+                if below != ABSENT:
+                    due[end] = below
+                    end += 1
+                    prefetch(members.closeness, wide(below))
+                    prefetch(members.left, wide(below))
+                    prefetch(members.right, wide(below))
+        if stop > start:
+            compare_all(similarity, other, span(rivals, start, stop), span(scores, start, stop))
+        for place in range(start, stop):
+            member = rivals[place]
+            score = members.closeness[member] * clusters.size[own] + scores[place] * clusters.size[other]
+            if score >= best - TIE:
+                rivals[n_rivals], scores[n_rivals] = member, score
+                n_rivals, best = n_rivals + 1, max(best, score)
     return n_rivals, best
 
 
@@ -124,7 +124,7 @@ def _find_medoid(
     rivals, scores = members.rivals, members.rival_scores
     rivals[0], scores[0] = one, clusters.size[one] + value * clusters.size[other]
     rivals[1], scores[1] = other, clusters.size[other] + value * clusters.size[one]
-    n_rivals, best = 2, max(scores[0], scores[1])
+    n_rivals, best = wide(2), max(scores[0], scores[1])
     for sides in ((one, other), (other, one)):
         n_rivals, best = _list_rivals(similarity, clusters, members, sides, (n_rivals, best))
     if value == 0:
