@@ -5,7 +5,7 @@ parent, a union or a common part follows from the keys at hand. Even 10^12 look-
 meet a false match with a chance below 10^-19, so a hit needs no second check.
 """
 
-from functools import partial
+from functools import lru_cache, partial
 from typing import NamedTuple
 
 import numpy as np
@@ -27,6 +27,7 @@ class ClosureIndex(NamedTuple):
     """An open-addressed table of entries, at most half full."""
 
 
+@lru_cache(maxsize=2)
 def item_words(n_items: int) -> Words:
     """Odd low halves, so that no item's word reads as "nothing"."""
     return np.random.default_rng(0).integers(2**64, size=(n_items, 2), dtype=np.uint64) | np.uint64(1)

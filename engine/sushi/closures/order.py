@@ -9,7 +9,7 @@ from sushi.closures.irregular import direct_containment
 from sushi.compiled.arrays import Counts, Flags, Positions
 from sushi.compiled.jit import kernel
 from sushi.compiled.ragged import Ragged, row
-from sushi.compiled.threads import in_stretches, threads_for
+from sushi.compiled.threads import each, in_stretches, stretches, threads_for
 from sushi.sales.catalog import Catalog
 
 _ITEMSETS_PER_THREAD = 15_000
@@ -19,21 +19,29 @@ def order_of(
     items: Ragged, catalog: Catalog, threads: int | None = None
 ) -> tuple[Ragged, ClosureIndex, Ragged]:
     """The closures, their index, and per itemset its parents."""
-    n, lineages = items.n_rows, catalog.lineages
+    n = items.n_rows
     threads = threads or threads_for(n, _ITEMSETS_PER_THREAD)
-
-    def closed(start: int, stop: int) -> Ragged:
-        room = _total_length(lineages, items.values[items.offsets[start] : items.offsets[stop]]) + 1
-        part = Ragged(np.zeros(stop - start + 1, np.int64), np.empty(room, np.int32))
-        _close(items, lineages, start, np.full(len(catalog), ABSENT, np.int32), part)
-        return Ragged(part.offsets, part.values[: part.offsets[-1]])
-
-    closures = Ragged.stacked(in_stretches(closed, n, threads)) if len(catalog.parents.values) else items
+    closures = _closures_of(items, catalog, threads) if len(catalog.parents.values) else items
     index, offsets = index_rows(closures, item_words(len(catalog)), threads), np.zeros(n + 1, np.int64)
     _count_parents(items, closures, offsets)
     parents = Ragged(offsets, np.empty(offsets[-1], np.int32))
     is_whole = all(in_stretches(partial(_link_parents, items, index, parents), n, threads))
     return closures, index, parents if is_whole else direct_containment(closures, index.words)
+
+
+def _closures_of(items: Ragged, catalog: Catalog, threads: int) -> Ragged:
+    bounds, lineages = stretches(items.n_rows, threads), catalog.lineages
+    listed = (items.values[items.offsets[start] : items.offsets[stop]] for start, stop in bounds)
+    starts = np.cumsum([0, *(_total_length(lineages, part) + 1 for part in listed)])
+    values = np.empty(starts[-1], np.int32)
+
+    def close(number: int) -> Ragged:
+        start, stop = bounds[number]
+        part = Ragged(np.full(stop - start + 1, starts[number], np.int64), values)
+        _close(items, lineages, start, np.full(len(catalog), ABSENT, np.int32), part)
+        return part
+
+    return Ragged.closed_up(each(close, range(threads)))
 
 
 def closed_among(parents: Ragged, counts: Counts) -> Flags:
@@ -56,7 +64,7 @@ def _total_length(lineages: Ragged, items: Positions) -> int:
 
 @kernel
 def _close(items: Ragged, lineages: Ragged, start: int, taken_by: Positions, closures: Ragged) -> None:
-    end = 0
+    end = closures.offsets[0]
     for place in range(len(closures.offsets) - 1):
         for item in row(items, start + place):
             for ancestor in row(lineages, np.uint32(item)):

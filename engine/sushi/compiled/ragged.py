@@ -41,6 +41,16 @@ class Ragged(NamedTuple):
         lengths = np.concatenate([part.lengths() for part in parts])
         return cls.from_lengths(lengths, np.concatenate([part.values for part in parts]))
 
+    @classmethod
+    def closed_up(cls, parts: Sequence["Ragged"]) -> "Ragged":
+        """As `stacked`, in place, for parts that lie in one array of values with gaps between them."""
+        values, offsets = parts[0].values, [parts[0].offsets]
+        for ends, _ in parts[1:]:
+            start = offsets[-1][-1]
+            values[start : start + ends[-1] - ends[0]] = values[ends[0] : ends[-1]]
+            offsets[-1:] = offsets[-1][:-1], ends + (start - ends[0])
+        return cls(np.concatenate(offsets), values[: offsets[-1][-1]])
+
     @property
     def n_rows(self) -> int:
         return len(self.offsets) - 1

@@ -2,9 +2,7 @@
 
 import html
 import logging
-import os
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import cached_property, lru_cache, partial
 from itertools import chain
@@ -13,10 +11,11 @@ from typing import Any
 import polars as pl
 
 from sushi import progress
+from sushi.compiled.threads import each
 from sushi.errors import SushiError
 from sushi.evaluation.choice import RULE, on_front, recommend_usable
 from sushi.evaluation.grid import Cell, Grid
-from sushi.lattice.containment import build_lattice
+from sushi.lattice.containment import Lattice, build_lattice
 from sushi.mining.itemsets import Itemsets
 from sushi.mining.mine import mine
 from sushi.mining.threshold import as_arguments, given_count, why_empty
@@ -153,24 +152,19 @@ def sweep(
     cells = grid.cells()
     cells[0].settings.weights.of_features(data.catalog)
     points: dict[Cell, list[Point]] = {}
-    # The kernels release the GIL, so threads share one lattice and still use every core.
-    pool = ThreadPoolExecutor(threads or min(os.cpu_count() or 1, 8))
-    try:
-        for threshold, mined in mine_once(data, grid.thresholds):
-            own = [cell for cell in cells if cell.threshold == threshold]
-            if isinstance(mined, str):
-                points |= {cell: failed_points(cell, grid.ks, mined) for cell in own}
-                continue
-            lattice = build_lattice(mined)
-            runs = [
-                pool.submit(points_of, cell, grid.ks, mined, partial(build_forest, lattice, cell.settings))
-                for cell in own
-            ]
-            for cell, run in zip(own, runs, strict=True):
-                progress.report("Sweeping", len(points) / len(cells))
-                points[cell] = run.result()
-    finally:
-        pool.shutdown(cancel_futures=True)
+
+    def score(lattice: Lattice, cell: Cell) -> None:
+        progress.report("Sweeping", len(points) / len(cells))
+        with progress.listening(lambda *_: None):  # One forest's progress is not the sweep's.
+            forest = partial(build_forest, lattice, cell.settings)
+            points[cell] = points_of(cell, grid.ks, lattice.itemsets, forest)
+
+    for threshold, mined in mine_once(data, grid.thresholds):
+        own = [cell for cell in cells if cell.threshold == threshold]
+        if isinstance(mined, str):
+            points |= {cell: failed_points(cell, grid.ks, mined) for cell in own}
+        else:
+            each(partial(score, build_lattice(mined)), own, threads)
     return Sweep(grid, tuple(chain.from_iterable(points[cell] for cell in cells)))
 
 

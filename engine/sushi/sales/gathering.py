@@ -1,6 +1,7 @@
 """The transactions of one unit and period, and what the rows of each grain add up to in them."""
 
-from functools import cached_property
+from collections.abc import Iterator
+from functools import cached_property, partial
 from typing import NamedTuple
 
 import numpy as np
@@ -10,14 +11,17 @@ from sushi.compiled.arrays import Flags, Floats, Positions
 from sushi.compiled.intrinsics import span
 from sushi.compiled.jit import kernel
 from sushi.compiled.ragged import Ragged
+from sushi.compiled.threads import in_stretches, threads_for
 from sushi.sales.grouping import Entries, group_items
 from sushi.sales.lines import Lines
 from sushi.sales.sales import LINE, ORDER, Attribute, Detail, Habit, Ledger, Measure, Side, Traits
 from sushi.sales.scope import Period, Unit
+from sushi.sales.totals import Amounts, totals_of
 from sushi.sources.coded import Coded, combine
 
 Rows = Positions | slice
-_BLOCK = 512
+_BLOCK, _BATCH = 512, 1 << 17
+_LINES_PER_THREAD = 500_000
 
 
 class _Owned(NamedTuple):
@@ -37,6 +41,16 @@ class _Owned(NamedTuple):
         taken = _at(column, rows)
         return self.owners[: len(taken)], taken
 
+    def batches(self) -> Iterator["_Owned"]:
+        """What is fetched for a batch stays in the processor's cache, and needs no fresh memory."""
+        for start in range(0, len(self.owners), _BATCH):
+            owners = self.owners[start : start + _BATCH]
+            if isinstance(self.rows, slice):
+                first = (self.rows.start or 0) + start
+                yield self._replace(rows=slice(first, first + len(owners)), owners=owners)
+            else:
+                yield self._replace(rows=self.rows[start : start + _BATCH], owners=owners)
+
     def per_transaction(self, values: pl.Series) -> pl.Series:
         return values if self.spread is None else values.extend_constant(None, 1).gather(self.spread)
 
@@ -45,8 +59,14 @@ def rows_within(lines: Lines, period: Period | None) -> Rows:
     """The lines of a period. Those of a file in order of time are a slice, which copies nothing."""
     if period is None:
         return slice(None)
-    rows = np.empty(len(lines.day), np.int32)
-    found = _find_days(lines.day, np.int32(period.first), np.int32(period.last), rows)
+    rows, (first, last) = np.empty(len(lines.day), np.int32), map(np.int32, period)
+
+    def find(start: int, stop: int) -> Ragged:
+        return Ragged(np.array([start, _find_days(lines.day, first, last, start, stop, rows)]), rows)
+
+    found = len(
+        Ragged.closed_up(in_stretches(find, len(rows), threads_for(len(rows), _LINES_PER_THREAD))).values
+    )
     is_run = found > 0 and rows[found - 1] - rows[0] == found - 1
     return slice(int(rows[0]), int(rows[0]) + found) if is_run else rows[:found]
 
@@ -118,10 +138,13 @@ class Gathering:
             return owned.per_transaction(values.extend_constant(detail.otherwise, 1).gather(least))
         if isinstance(detail, Measure):
             return self._measure(detail)
-        amounts = _at(self.ledger.lines.amount, self.rows)
-        if detail == "margin":
-            amounts = amounts - _at(self.ledger.lines.cost, self.rows)
-        return _totals(self.owners, amounts, "sum", len(self))
+        lines = self.ledger.lines
+
+        def money(batch: _Owned) -> Amounts:
+            owners, amounts = batch.of(lines.amount)
+            return owners, amounts - batch.of(lines.cost)[1] if detail == "margin" else amounts
+
+        return totals_of(map(money, self._lines.batches()), "sum", len(self))
 
     def habit(self, habit: Habit) -> pl.Series:
         """A number for each transaction. Recency is seen from the period's end, or from the data's."""
@@ -140,7 +163,7 @@ class Gathering:
         days = values.dt.date().cast(pl.Int32).cast(pl.Float64).to_numpy()
         last = np.nanmax(days, initial=self.ledger.span.last if self.ledger.span else -np.inf)
         end = min(last, self.period.last) if self.period else last
-        return owned.per_transaction(_totals(owners, end - days[codes], "min", owned.size))
+        return owned.per_transaction(totals_of([(owners, end - days[codes])], "min", owned.size))
 
     def _active(self) -> Positions:
         is_active = np.zeros(len(self.ledger.ids[self.unit]), np.bool_)
@@ -151,19 +174,12 @@ class Gathering:
 
     def _measure(self, measure: Measure) -> pl.Series:
         is_net = measure.grain == LINE and measure.total == "sum" and bool(measure.factors)
-        owned = _Owned(self.rows, self.owners, len(self)) if is_net else self._owned(measure.grain)
-        owners, amounts = owned.owners, None
-        for factor in measure.factors:
-            owners, codes = owned.of(factor.codes)
-            numbers = _at(factor.values.to_numpy(), codes)
-            amounts = numbers if amounts is None else amounts * numbers
-        if amounts is None:  # Without a column, it counts rows.
-            amounts = np.ones(len(owners))
-        if measure.repeats is not None and len(owners):
-            repeats = owned.of(measure.repeats)[1]
-            firsts = combine([repeats, owners])[1]
-            owners, amounts = owners[firsts], amounts[firsts]
-        return owned.per_transaction(_totals(owners, amounts, measure.total, owned.size))
+        owned = self._lines if is_net else self._owned(measure.grain)
+        factors = [(factor.codes, factor.values.to_numpy(writable=True)) for factor in measure.factors]
+        # The mentions of one figure may lie far apart.
+        batches = owned.batches() if measure.repeats is None else [owned]
+        amounts = map(partial(_multiplied, factors, measure.repeats), batches)
+        return owned.per_transaction(totals_of(amounts, measure.total, owned.size))
 
     def _owned(self, grain: str) -> _Owned:
         if grain == LINE:
@@ -176,6 +192,11 @@ class Gathering:
         if side.unit == "order":
             return _Owned(slice(None), self._owner_of_order[side.owners], len(self))
         return _Owned(slice(None), side.owners, len(self.ledger.ids[side.unit]), self.keys_in(side.unit))
+
+    @property
+    def _lines(self) -> _Owned:
+        """Returns too."""
+        return _Owned(self.rows, self.owners, len(self))
 
     @cached_property
     def _line_keys(self) -> Positions:
@@ -209,6 +230,8 @@ class Gathering:
 
     @cached_property
     def _orders(self) -> _Owned:
+        if self.unit == "order":
+            return _Owned(self.keys, np.arange(len(self), dtype=np.int32), len(self))
         rows = np.flatnonzero(self._owner_of_order >= 0).astype(np.int32)
         return _Owned(rows, _at(self._owner_of_order, rows), len(self))
 
@@ -218,20 +241,25 @@ def _at(column: np.ndarray, rows: Rows) -> np.ndarray:
     if isinstance(rows, slice):
         return column[rows]
     taken = np.empty(len(rows), column.dtype)
-    _fetch(np.require(column, requirements=["C", "W"]), np.require(rows, np.int32, ["C", "W"]), taken)
+    column, places = np.require(column, requirements=["C", "W"]), np.require(rows, np.int32, ["C", "W"])
+    threads = threads_for(len(places), _LINES_PER_THREAD)
+    in_stretches(
+        lambda start, stop: _fetch(column, places[start:stop], taken[start:stop]), len(places), threads
+    )
     return taken
 
 
-def _totals(owners: Positions, amounts: Floats, how: str, size: int) -> pl.Series:
-    if how in ("min", "max"):
-        extremes = np.full(size + 1, np.nan)
-        (np.fmin if how == "min" else np.fmax).at(extremes, owners, amounts)
-        return pl.Series(extremes[:-1], nan_to_null=True)
-    sums = np.zeros((size, 4))
-    _add_up(owners, np.require(amounts, np.float64, ["C", "W"]), sums)
-    totals = np.empty(size)
-    _finish_totals(sums, how == "mean", totals)
-    return pl.Series(totals, nan_to_null=True)
+def _multiplied(factors: list[tuple[Positions, Floats]], repeats: Positions | None, owned: _Owned) -> Amounts:
+    """Each factor has a code per row, and a number per code. Without any, each row counts as one."""
+    owners, amounts = owned.owners, None
+    for column, values in factors:
+        owners, codes = owned.of(column)
+        amounts = _at(values, codes) if amounts is None else amounts * _at(values, codes)
+    amounts = np.ones(len(owners)) if amounts is None else amounts
+    if repeats is None or not len(owners):
+        return owners, amounts
+    firsts = combine([owned.of(repeats)[1], owners])[1]
+    return owners[firsts], amounts[firsts]
 
 
 @kernel
@@ -241,16 +269,23 @@ def _fetch(column: np.ndarray, rows: Positions, taken: np.ndarray) -> None:
 
 
 @kernel
-def _find_days(days: Positions, first: np.int32, last: np.int32, rows: Positions) -> int:
+def _find_days(
+    days: Positions, first: np.int32, last: np.int32, begin: int, end: int, rows: Positions
+) -> int:
     """Counting a block takes the processor a few vector steps, and most blocks lie outside the period."""
-    found = 0
-    for start in range(0, len(days), _BLOCK):
-        block, inside = span(days, start, min(start + _BLOCK, len(days))), np.int32(0)
+    found = begin
+    for start in range(begin, end, _BLOCK):
+        block, inside = span(days, start, min(start + _BLOCK, end)), np.int32(0)
         for place in range(len(block)):
             inside += np.int32((block[place] >= first) & (block[place] <= last))
-        for place in range(len(block) if inside else 0):
-            rows[np.uint64(found)] = start + place
-            found += (block[place] >= first) & (block[place] <= last)
+        if inside == len(block):
+            for place in range(len(block)):
+                rows[np.uint64(found + place)] = start + place
+            found += len(block)
+        elif inside:
+            for place in range(len(block)):
+                rows[np.uint64(found)] = start + place
+                found += (block[place] >= first) & (block[place] <= last)
     return found
 
 
@@ -273,39 +308,3 @@ def _keep_least(owners: Positions, codes: Positions, least: Positions) -> None:
     for position in range(len(owners)):
         if owners[position] >= 0:
             least[owners[position]] = min(least[owners[position]], codes[position])
-
-
-@kernel
-def _add_up(owners: Positions, amounts: Floats, sums: Floats) -> None:
-    """Per owner: the sum, the sum without signs, how many rows have a number, and how many have none."""
-    position = 0
-    while position < len(owners):
-        # An owner's rows mostly lie together, and are summed without a trip to memory for each.
-        owner, signed, unsigned, known, start = owners[position], 0.0, 0.0, 0, position
-        while position < len(owners) and owners[np.uint64(position)] == owner:
-            amount = amounts[np.uint64(position)]
-            if not np.isnan(amount):
-                signed, unsigned, known = signed + amount, unsigned + abs(amount), known + 1
-            position += 1
-        if owner >= 0:
-            sums[owner, 0] += signed
-            sums[owner, 1] += unsigned
-            sums[owner, 2] += known
-            sums[owner, 3] += position - start - known
-
-
-@kernel
-def _finish_totals(sums: Floats, as_means: bool, totals: Floats) -> None:
-    """Rounds to twelve digits, because the last ones of a sum depend on the order of its rows."""
-    for owner in range(len(totals)):
-        known = sums[owner, 2]
-        divisor = known if as_means else 1.0
-        totals[owner] = sums[owner, 0] / divisor
-        # Nothing bought is a sum of zero; only blanks are an unknown one.
-        if known == 0 and sums[owner, 3] > 0:
-            totals[owner] = np.nan
-        elif known > 1:
-            steps, scale = 1.0, sums[owner, 1] / divisor
-            while steps * scale < 1e11 and steps < 1e22:
-                steps *= 10
-            totals[owner] = np.rint(totals[owner] * steps) / steps + 0.0

@@ -50,11 +50,7 @@ def group_items(parts: Sequence[Entries], transactions: int, n_items: int) -> Ra
         bounds,
     )
     values = np.empty(np.cumsum(offsets, out=offsets)[-1], np.int32)
-    # Dropping repeats leaves a gap after each stretch.
-    for (start, stop), (ends, _) in zip(bounds, each(fill, bounds), strict=True):
-        offsets[start : stop + 1] = ends - ends[0] + offsets[start]
-        values[offsets[start] : offsets[stop]] = values[ends[0] : ends[-1]]
-    kept = values[: offsets[-1]]
+    offsets, kept = Ragged.closed_up(each(fill, bounds))  # Dropping repeats leaves a gap after each stretch.
     return Ragged(offsets, kept.copy() if len(kept) < 0.8 * len(values) else kept)
 
 

@@ -4,6 +4,8 @@ import datetime as dt
 import math
 import random
 from collections import Counter, defaultdict
+from dataclasses import replace
+from unittest.mock import patch
 
 import polars as pl
 import pytest
@@ -69,10 +71,11 @@ PERIODS = st.sampled_from([None, "2026-Q1", "2026-02", "2026-03-01..2026-04-10",
 UNITS = st.sampled_from(["order", "customer"])
 
 
-@given(st.integers(0, 10**6), UNITS, UNITS, PERIODS)
-def test_any_scope_equals_a_plain_count_of_the_lines(seed, imported_as, unit, period):
-    rows = random_lines(seed)
-    data, lines = built(rows, imported_as).by(unit, period), paid_in(rows, period)
+@given(st.integers(0, 10**6), UNITS, UNITS, PERIODS, st.sampled_from([3, 10**6]), st.booleans())
+def test_any_scope_equals_a_plain_count_of_the_lines(seed, imported_as, unit, period, batch, is_sorted):
+    rows = sorted(random_lines(seed), key=lambda row: is_sorted and row["day"])
+    with patch.multiple("sushi.sales.gathering", _BATCH=batch, _LINES_PER_THREAD=batch):
+        data, lines = replace(built(rows, imported_as).by(unit, period)), paid_in(rows, period)
     items, revenue, pieces, first = defaultdict(set), Counter(), Counter(), {}
     for line in lines:
         if line[unit] is not None:

@@ -10,6 +10,7 @@ from sushi.lattice.containment import build_lattice
 from sushi.lattice.filters import Filter
 from sushi.lattice.relevance import Weights, relevance
 from sushi.lattice.similarity import build_similarity, similarities
+from sushi.loading import load
 from sushi.mining.mine import mine
 from sushi.sales.catalog import Item
 from tests.made_up import from_baskets
@@ -96,3 +97,12 @@ def test_a_support_range_includes_its_ends_exactly():
 def test_bad_settings_are_named(attempt, message):
     with pytest.raises(SushiError, match=message):
         attempt(build_lattice(mine(from_baskets("tea | tea"), min_count=1)))
+
+
+def test_fetching_ahead_on_many_itemsets_changes_no_value():
+    itemsets = mine(load("example:mall"), min_support="3%")
+    assert len(itemsets) > 20_000
+    space, similarity = Space(itemsets, 0.3), build_similarity(build_lattice(itemsets), 0.3, Weights())
+    others = np.random.default_rng(0).permutation(len(itemsets))[:500]
+    for one in np.argsort(-itemsets.counts)[:60:6]:
+        assert similarities(similarity, one, others).tolist() == [space.sim(one, other) for other in others]

@@ -17,7 +17,7 @@ class EndLists(NamedTuple):
 
     ends: Positions
     blocks: Positions
-    """Per block, where it starts and stops in `ends`, and the next block. It has room up to the next start."""
+    """Per block, its start and stop in `ends`, and the next block. It has room up to the next start."""
     first_block: Positions
 
 
