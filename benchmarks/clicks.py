@@ -1,4 +1,4 @@
-"""How quickly the dashboard answers: opening a cluster, the first load, and every page's first result."""
+"""How quickly the dashboard answers: opening a cluster, and the first load."""
 
 import json
 import sys
@@ -127,22 +127,6 @@ def first_load(figures: Figures, tab: Tab) -> None:
         figures.row(f"Load Explore, browser cache {cache}", f"{duration(took)}, {megabytes:.2f} MB")
 
 
-def first_results(figures: Figures, tab: Tab) -> None:
-    page = tab.open("/explore?source=example:mall" + "&threshold=20%25" * QUICK)
-    titles = page.get_by_role("navigation", name="Pages").get_by_role("link").all_inner_texts()
-    for title in [*(title for title in titles if title != "Explore"), "Explore"]:
-        times = []
-        for _ in range(2):
-            page.evaluate("sushi.go('/nowhere' + sushi.carried(location.search))")
-            tab.settle()
-            started = time.perf_counter()
-            tab.click(title, "link")
-            times.append(time.perf_counter() - started)
-        figures.row(
-            f"{title}: time to result on the mall example", f"{duration(times[0])}, then {duration(times[1])}"
-        )
-
-
 def main() -> None:
     port = free_port()
     command = [sys.executable, "-m", "benchmarks.clicks", "--serve", str(port)]
@@ -158,7 +142,6 @@ def main() -> None:
         tab.open("/explore")
         tab.settle(background=True)
         first_load(figures, Tab(browser, server.url))
-        first_results(figures, tab)
         assert not tab.faults, tab.faults
 
 

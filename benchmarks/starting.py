@@ -10,7 +10,7 @@ from pathlib import Path
 
 from playwright.sync_api import Browser, sync_playwright
 
-from benchmarks.harness import QUICK, SHARED, Figures, timed
+from benchmarks.harness import QUICK, SHARED, Figures, duration, timed
 from tests.browser.tab import Tab, launch
 from tests.servers import ROOT, environment, free_port, running, wait_until
 
@@ -26,6 +26,9 @@ def command(figures: Figures) -> None:
     ours, base = (
         timed(partial(run, [sys.executable, *arguments]))[0]
         for arguments in (summarize, ["-c", "import numba, polars"])
+    )
+    figures.row(
+        "`sushi --help`", duration(timed(partial(run, [sys.executable, *summarize[:2], "--help"]))[0])
     )
     figures.at_most("`sushi summarize` on superstore's CSV", ours, "importing Numba and Polars", base, 2.5)
 

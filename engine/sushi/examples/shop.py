@@ -135,7 +135,7 @@ def _baskets(rng: np.random.Generator, tastes: np.ndarray, days: np.ndarray) -> 
             np.append(orders, added),
             np.append(products, np.full(len(added), names.index(second))),
         )
-    return np.divmod(np.unique(orders * len(names) + products), len(names))
+    return np.divmod(pl.Series(orders * len(names) + products).unique().sort().to_numpy(), len(names))
 
 
 def _customers(rng: np.random.Generator, people: _People, ids: pl.Series) -> pl.DataFrame:

@@ -93,7 +93,7 @@ def items_held(data: Dataset, counted: Flags) -> Counts:
 def counts_by_stratum(data: Dataset, strata: Strata, itemsets: Ragged) -> Positions:
     """One row per itemset, none of which may be empty. Bitmaps are made for a batch of one
     stratum at a time."""
-    used = np.unique(itemsets.values)
+    used = np.flatnonzero(np.bincount(itemsets.values))
     slot = np.full(len(data.catalog), -1, np.int32)
     slot[used] = np.arange(len(used))
     slots = Ragged(itemsets.offsets, slot[itemsets.values])

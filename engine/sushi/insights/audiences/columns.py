@@ -6,7 +6,9 @@ import numpy as np
 import polars as pl
 
 from sushi.compiled.arrays import Positions
+from sushi.compiled.ragged import Ragged
 from sushi.sales.dataset import Dataset
+from sushi.sales.grouping import Entries, group_items
 
 
 class Level(NamedTuple):
@@ -33,23 +35,23 @@ def unused(name: str, taken: list[str], note: str) -> str:
 
 def gather(data: Dataset, rows: Positions, columns: dict[str, Level | None]) -> pl.DataFrame:
     """The ids and columns of some transactions. Several values of one feature are joined by "; "."""
-    gathered = [data.ids.gather(rows)]
+    gathered, catalog = [data.ids.gather(rows)], data.catalog
     if any(columns.values()):
-        recorded = data.transactions.take(rows)
-        lineages = data.catalog.lineages.take(recorded.values)
-        owners, items = np.repeat(recorded.owners(), lineages.lengths()), lineages.values
-        features, levels = data.catalog.feature[items], data.catalog.level[items]
+        recorded, above = data.transactions.take(rows), catalog.lineages.values
+        owners = recorded.owners()
     for name, source in columns.items():
         if source is None:
             gathered.append(data.details[name].gather(rows))
             continue
-        wanted = (features == source.feature) & (levels == source.level)
-        held = pl.DataFrame({"row": owners[wanted], "item": items[wanted]}).unique().sort("row", "item")
-        joined = (
-            held.select("row", value=data.catalog.values.gather(held["item"]))
-            .group_by("row", maintain_order=True)
-            .agg(pl.col("value").str.join("; "))
-        )
-        blank = pl.repeat(None, len(rows), dtype=pl.String, eager=True)
-        gathered.append(blank.scatter(joined["row"], joined["value"]).alias(name))
+        is_wanted = (catalog.feature == source.feature) & (catalog.level == source.level)
+        entries = Entries(owners, recorded.values, catalog.lineages.only(is_wanted[above]))
+        gathered.append(_joined(group_items([entries], len(rows), len(catalog)), catalog.values).alias(name))
     return pl.DataFrame(gathered)
+
+
+def _joined(held: Ragged, names: pl.Series) -> pl.Series:
+    cells, lengths = names.extend_constant(None, 1).gather(held.firsts()), held.lengths()
+    several = np.flatnonzero(lengths > 1)
+    return (
+        cells.scatter(several, held.take(several).lists_of(names).list.join("; ")) if len(several) else cells
+    )

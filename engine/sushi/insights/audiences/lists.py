@@ -300,16 +300,21 @@ def drafted(
     _check(data, settings)
     allowed, removed = np.ones(len(rows), np.bool_), []
     for reason, barred in rules.barred(data).items():
-        removed.append(Removed(reason, len(np.unique(rows[wanted & allowed & barred[rows]]))))
+        removed.append(Removed(reason, _n_people(rows[wanted & allowed & barred[rows]])))
         allowed &= ~barred[rows]
     # By customer, so that nobody has one order in the target group and another in the control group.
     arms, control = drawn or (_drawn(people_of(data).gather(rows), settings), CONTROL)
     kept, is_control = wanted & allowed, arms.eq_missing(control).to_numpy()
     if drawn or settings.control or len(settings.treatments) > 1:
         labels = [*labels, arms.alias(unused(ARM, [label.name for label in labels], "list"))]
-    people, held = (len(np.unique(rows[among])) for among in (kept, kept & is_control))
+    people, held = (_n_people(rows[among]) for among in (kept, kept & is_control))
     flags = pl.DataFrame({"barred": ~allowed, "control": is_control, "kept": kept})
     return Draft(labels, arms, flags, Tally(tuple(removed), people, int(kept.sum()), held))
+
+
+def _n_people(rows: Positions) -> int:
+    """NumPy's `unique` would take a second for a million."""
+    return int(np.count_nonzero(np.bincount(rows)))
 
 
 def _drawn(people: pl.Series, settings: ListSettings) -> pl.Series:

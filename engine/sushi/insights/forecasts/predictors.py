@@ -133,7 +133,7 @@ def _other_numbers(data: Dataset, target: Target) -> dict[str, Floats]:
     for column in values.number_columns(data):
         if used.isdisjoint([column.name, *column.sources]):
             numbers = values.numbers(data, column)
-            if column.name in data.measures or 2 * len(np.unique(numbers)) < len(numbers):
+            if column.name in data.measures or 2 * pl.Series(numbers).n_unique() < len(numbers):
                 found[column.name] = numbers
     return found
 
