@@ -3,7 +3,8 @@
   const { createElement: h, useEffect, useRef, useState } = React;
   const { address } = sushi;
   const TAB = Math.random().toString(36).slice(2);
-  const POLL_MS = 250;
+  const POLL_MS = 50;
+  const SLOWEST_POLL_MS = 500;
   const PATIENCE_MS = 700;
   const UNREACHABLE = "The server did not answer. Check the connection, then try again.";
 
@@ -75,7 +76,9 @@
       if (answer.drawn) my.drawn = my.query;
       if (isStale()) return send();
       report(id, { ...answer, busy: answer.waiting || answer.job?.partial, ask: send });
-      if (answer.job) my.timer = setTimeout(send, answer.waiting ? POLL_MS / 5 : POLL_MS * 2);
+      // A view that waits does so on the server. One that draws meanwhile is asked less and less often.
+      my.pause = answer.job && !answer.waiting ? Math.min(1.6 * (my.pause ?? POLL_MS), SLOWEST_POLL_MS) : POLL_MS;
+      if (answer.job) my.timer = setTimeout(send, my.pause);
     }, [answer]);
 
     useLost(
