@@ -114,3 +114,14 @@ def test_a_slow_answer_is_waited_for_by_redirects_and_reaches_only_its_asker(slo
     assert ana.get(place).status_code == 404
     reply = followed(ana, refused)
     assert (reply.status_code, reply.text) == (400, "Send something.")
+
+
+@pytest.mark.parametrize("sign_in", [0, 1])
+def test_answers_are_compressed_only_where_others_may_sign_in(install, sign_in):
+    install(SUSHI_SIGN_IN=sign_in)
+    answer = (
+        create_app()
+        .server.test_client()
+        .get("/assets/base.css", headers={"Accept-Encoding": "gzip, deflate"})
+    )
+    assert answer.status_code == 200 and bool(answer.content_encoding) == bool(sign_in)

@@ -2,6 +2,7 @@
 
 import io
 
+import polars as pl
 import pytest
 
 import sushi
@@ -141,3 +142,14 @@ def test_an_added_months_first_declined_payment_is_no_sale(install, tmp_path):
     run("import", month(1, "paid", "paid", "cancelled"), "--name", "Shop")
     run("import", month(2, "paid", "declined", "refunded", "shipped"), "--name", "Shop", "--append")
     assert sushi.overview(sushi.load("stored:Shop")).months["revenue"].to_list() == [20, 20]
+
+
+def test_a_folder_of_parts_is_stored_as_one_file(install, tmp_path):
+    install()
+    (folder := tmp_path / "lake").mkdir()
+    lines = pl.DataFrame({"order_id": [n // 2 for n in range(120)], "product": ["tea", "jam", "bun"] * 40})
+    for number, part in enumerate(lines.iter_slices(50)):
+        part.write_parquet(folder / f"part-{number}.parquet")
+    run("import", folder, "--name", "Lake")
+    (stored,) = store.list_datasets()[0].files
+    assert pl.read_parquet(files.fetch(stored.path)).equals(lines.cast(pl.String))
