@@ -17,6 +17,8 @@ from sushi.errors import SushiError
 from sushi.examples import EXAMPLES
 from sushi.mining.itemsets import Itemsets
 from sushi.sales.dataset import Dataset
+from sushi.sales.sales import Sales
+from sushi.sources.report import ImportReport
 from sushi.wording import counted
 from sushi_dashboard.services import jobs
 from sushi_dashboard.services.cache import recent
@@ -181,7 +183,7 @@ def _load(source: SourceRef) -> Dataset | Itemsets:
     if source.snapshot:
         return pickle.loads(source.snapshot.read_bytes())
     if source.id.startswith(EXAMPLE):
-        return cached(_built_example, source.id.removeprefix(EXAMPLE))
+        return Dataset.of(*cached(_example_sales, source.id.removeprefix(EXAMPLE)))
     if source.id.startswith(SYNTHETIC):
         from sushi.evaluation.synthetic import Synthetic
 
@@ -191,8 +193,11 @@ def _load(source: SourceRef) -> Dataset | Itemsets:
     return data.amended(name=source.name) if isinstance(data, Dataset) else data
 
 
-def _built_example(name: str) -> Dataset:
-    return EXAMPLES[name].build()
+def _example_sales(name: str) -> tuple[Sales, ImportReport]:
+    """Cached, or each process would spend half a second on making them up."""
+    data = EXAMPLES[name].build()
+    assert data.sales is not None
+    return data.sales, data.report
 
 
 def _sees_served() -> bool:
