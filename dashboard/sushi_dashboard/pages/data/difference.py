@@ -26,7 +26,7 @@ def difference(before: Totals, after: Totals, then: str) -> Node:
 
     def row(what: str, old: float | None, new: float | None, is_money: bool) -> dict[str, str]:
         change = round((new or 0) - (old or 0), 2)
-        written = "+" * (change > 0) + figure(change, is_money) if change else "–"
+        written = ("+" if change > 0 else "−") + figure(abs(change), is_money) if change else "–"
         return {"what": what, "old": figure(old, is_money), "new": figure(new, is_money), "change": written}
 
     rows = [
