@@ -7,7 +7,6 @@ import time
 from http.client import HTTPConnection
 from statistics import median
 
-import urllib3
 from playwright.sync_api import sync_playwright
 
 from benchmarks.harness import QUICK, SHARED, Figures, duration
@@ -60,15 +59,13 @@ class Client:
         self.output = next(c["output"] for c in callbacks if f"{VIEW}.answer" in c["output"])
 
     def _post(self, body: dict) -> tuple[float, dict]:
-        headers = {"Content-Type": "application/json", "Accept-Encoding": "zstd"}
+        headers = {"Content-Type": "application/json"}
         started = time.perf_counter()
         self.connection.request("POST", "/_dash-update-component", json.dumps(body).encode(), headers)
         reply = self.connection.getresponse()
         content = reply.read()
         seconds = time.perf_counter() - started
         assert reply.status == 200, content
-        if reply.getheader("Content-Encoding"):
-            content = urllib3.response.ZstdDecoder().decompress(content)
         return seconds, json.loads(content)
 
     def empty(self) -> float:

@@ -149,7 +149,10 @@ def _keys(description: Description, read: dict[str, Table]) -> dict[Place, str]:
 def _place(
     description: Description, read: dict[str, Table], column: str | None, home: str | None = None
 ) -> Place | None:
-    """In `home`, which is by default the main file, or else in the file that lends it."""
+    """In `home`, which is by default the main file, or else in the file that lends it.
+
+    As a closure it would refer to itself, and keep the tables in memory through the build that follows.
+    """
     home, place = home or description.main_file, partial(_place, description, read)
     if column and (spelt := find_column(column, read[home].columns)):
         return home, spelt

@@ -98,7 +98,8 @@ class Newcomers(NamedTuple):
 
 
 def newcomers(file: str, ids: pl.Series, known: pl.Series) -> tuple[pl.Series, Newcomers]:
-    known = known.filter(bare_ids(known).is_in(bare_ids(ids).implode()))  # Of two years, few are in a month.
+    # Only those that look like one of the ids matter, and they are mostly few.
+    known = known.filter(bare_ids(known).is_in(bare_ids(ids).implode()))
     new, lone = ids.filter(~ids.is_in(known.implode())), known.filter(~known.is_in(ids.implode()))
     respelt = new.filter(bare_ids(new).is_in(bare_ids(lone).implode())).sort()
     example = (respelt[0], lone.filter(bare_ids(lone) == bare_ids(respelt)[0])[0]) if len(respelt) else None
