@@ -29,12 +29,7 @@ class Coded(NamedTuple):
             return columns[0]
         merged = cls.of(pl.concat([column.values for column in columns]))
         starts = np.cumsum([0, *(len(column.values) for column in columns)])
-        codes = [
-            merged.codes[start:][column.codes] for start, column in zip(starts[1:], columns[1:], strict=False)
-        ]
-        # Values are numbered as they first appear, so distinct ones at the start keep their codes.
-        are_kept = not starts[1] or merged.codes[starts[1] - 1] == starts[1] - 1
-        codes.insert(0, columns[0].codes if are_kept else merged.codes[columns[0].codes])
+        codes = [merged.codes[start:][column.codes] for start, column in zip(starts, columns, strict=False)]
         return cls(merged.values, np.concatenate(codes))
 
     def expand(self) -> pl.Series:

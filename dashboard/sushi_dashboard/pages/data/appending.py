@@ -11,7 +11,7 @@ from sushi_dashboard.pages.data.difference import TITLE, difference, overtaken
 from sushi_dashboard.pages.data.forms import does, remove_button, uploader
 from sushi_dashboard.pages.data.importing import Import, Settings
 from sushi_dashboard.pages.data.library import heading
-from sushi_dashboard.pages.data.screen import CANCEL, obstacle
+from sushi_dashboard.pages.data.screen import CANCEL, TRY_AGAIN, obstacle
 from sushi_dashboard.pages.data.state import DataState
 from sushi_dashboard.pages.data.work import Refusal, refusable
 from sushi_dashboard.services import jobs, store
@@ -39,9 +39,8 @@ def appending_screen(current: Import) -> Node:
     try:
         result = _result(current)
     except Stopped as stop:
-        again = button("Try again", **does("retry"))
         return static(
-            heading(title, "Nothing has been stored.", again, CANCEL), notice(str(stop), "warning"), files
+            heading(title, "Nothing has been stored.", TRY_AGAIN, CANCEL), notice(str(stop), "warning"), files
         )
     is_ready = isinstance(result, Built)
     save = button("Add and save", "check", primary=True, disabled=not is_ready, **does("save_added"))

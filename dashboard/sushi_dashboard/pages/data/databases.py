@@ -19,6 +19,7 @@ from sushi_dashboard.pages.data.actions import action
 from sushi_dashboard.pages.data.forms import does, entry, form, submit
 from sushi_dashboard.pages.data.importing import Import, Settings
 from sushi_dashboard.pages.data.library import heading
+from sushi_dashboard.pages.data.screen import TRY_AGAIN
 from sushi_dashboard.pages.data.state import DataState
 from sushi_dashboard.services import jobs, store
 from sushi_dashboard.services.people import FIRST_TEAM
@@ -109,7 +110,7 @@ def read_into(current: Import) -> Node:
     try:
         pulled = wait(jobs.run, _pull, current.draft, settings().sign_in)
     except Stopped as stop:
-        actions = button("Try again", **does("retry")), button("Choose again", **does("leave_database"))
+        actions = TRY_AGAIN, button("Choose again", **does("leave_database"))
         query = tag("pre", feed.selection.query) if feed.selection.query else None
         top = heading(f"Import from {feed.connection}", "Nothing has been stored.", *actions)
         return static(top, notice(str(stop), "warning"), query and card(query, title="The query"))

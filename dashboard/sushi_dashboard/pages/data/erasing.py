@@ -12,7 +12,7 @@ from sushi_dashboard.pages.data.difference import TITLE, difference, overtaken
 from sushi_dashboard.pages.data.forms import does
 from sushi_dashboard.pages.data.importing import Import, Settings
 from sushi_dashboard.pages.data.library import heading
-from sushi_dashboard.pages.data.screen import obstacle
+from sushi_dashboard.pages.data.screen import TRY_AGAIN, obstacle
 from sushi_dashboard.pages.data.state import DataState
 from sushi_dashboard.pages.data.work import Refusal, refusable
 from sushi_dashboard.services import jobs, store
@@ -33,8 +33,7 @@ def erasing_screen(current: Import) -> Node:
     try:
         result = _result(current)
     except Stopped as stop:
-        again = button("Try again", **does("retry"))
-        return static(heading(title, _LEAD, again, _KEEP), notice(str(stop), "warning"))
+        return static(heading(title, _LEAD, TRY_AGAIN, _KEEP), notice(str(stop), "warning"))
     if isinstance(result, Refusal):
         return static(heading(title, _LEAD, _KEEP), obstacle(result))
     who = wording.listed([f"“{entry}”" for entry in current.settings.erasing], "or")

@@ -31,6 +31,7 @@ TABS: dict[str, tuple[str, Callable[[Import, DataState], Node]]] = {
     "report": ("Report", report.tab),
 }
 CANCEL = button("Cancel import", **does("discard"))
+TRY_AGAIN = button("Try again", **does("retry"))
 
 
 def import_screen(current: Import, state: DataState) -> Node:
@@ -41,9 +42,8 @@ def import_screen(current: Import, state: DataState) -> Node:
             _save(current)
         return static(_under_way(current, state))
     except Stopped as stop:
-        again = button("Try again", **does("retry"))
         return static(
-            heading("Import", "Nothing has been stored.", again, CANCEL), notice(str(stop), "warning")
+            heading("Import", "Nothing has been stored.", TRY_AGAIN, CANCEL), notice(str(stop), "warning")
         )
 
 
