@@ -1,6 +1,8 @@
 """A real server and a real Chromium. Every test fails on a console error or a request to another host."""
 
 import shutil
+import sqlite3
+from contextlib import closing
 
 import pytest
 
@@ -18,12 +20,22 @@ def browser():
 
 
 @pytest.fixture(scope="session")
-def server(browser, tmp_path_factory):
-    """One `sushi serve` for all browser tests, opening on the mall, with an empty store."""
+def shared_server(browser, tmp_path_factory):
+    """One `sushi serve` for all browser tests, opening on the mall, and its database."""
     from tests.servers import serving
 
-    with serving(tmp_path_factory.mktemp("served"), "example:mall") as running:
-        yield running
+    with serving(home := tmp_path_factory.mktemp("served"), "example:mall") as running:
+        yield running, home / "database" / "sushi.sqlite"
+
+
+@pytest.fixture(scope="module")
+def server(shared_server):
+    """With nothing saved: which files a worker has run before this one differs from run to run."""
+    running, database = shared_server
+    yield running
+    with closing(sqlite3.connect(database, timeout=60)) as connection, connection:
+        for table in ("work", "exports", "exported_ids", "campaigns", "suppressions", "contact_rules"):
+            connection.execute(f"DELETE FROM {table}")
 
 
 @pytest.fixture
