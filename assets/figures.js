@@ -110,11 +110,6 @@
     }, []);
   };
 
-  sushi.save = (href, name) => {
-    Object.assign(document.createElement("a"), { href, download: name }).click();
-    sushi.checkSignIn();
-  };
-
   /** On a page, a chart's name and legend may stand beside it. Away from the page it needs them inside. */
   function standingAlone({ data, layout }, title) {
     const named = new Set(data.filter((trace) => trace.showlegend !== false).map((trace) => trace.name));
@@ -161,7 +156,7 @@
   /** A button that unfolds `entries` ([text, action]) and the formats of a `table` at an address. */
   sushi.Export = ({ label = "Export", table, entries = [], bare }) => {
     const ref = useRef();
-    const fetchTable = (format) => () => sushi.save(`${table}.${format}${sushi.address.get().query}`, "");
+    const fetchTable = (format) => () => sushi.download(`${table}.${format}${sushi.address.get().query}`);
     const all = [
       ...entries,
       ...(table

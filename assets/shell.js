@@ -6,7 +6,7 @@
   const POLL_MS = 50;
   const SLOWEST_POLL_MS = 500;
   const PATIENCE_MS = 700;
-  const UNREACHABLE = "The server did not answer. Check the connection, then try again.";
+  const UNREACHABLE = (sushi.UNREACHABLE = "The server did not answer. Check the connection, then try again.");
 
   /** Per view: {busy, job, message, retry, ask}. */
   const views = sushi.signal({});
@@ -135,7 +135,7 @@
       if (command?.go) sushi.go(command.go, { afresh: true });
       if (command?.refresh) refreshes.set(refreshes.get() + 1);
     }, [command?.id]);
-    return h("div", { className: "status" }, h(Toast), h(Status));
+    return h("div", { className: "status" }, h(Toast), h(sushi.Preparing), h(Status));
   };
 
   /** A moving line at once; after a second, progress and Cancel; and one message if a view was refused. */

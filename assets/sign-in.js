@@ -7,8 +7,4 @@
     location.reload();
     return new Promise(() => {}); // the page is on its way out, and need not report a failure
   };
-
-  // A download that is refused tells the page nothing, so the page asks beside it.
-  sushi.checkSignIn = () => void fetch("/_dash-layout", { method: "HEAD" }).catch(() => {});
-  document.addEventListener("click", ({ target }) => target.closest?.("a[download]") && sushi.checkSignIn());
 })();

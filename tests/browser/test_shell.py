@@ -1,6 +1,7 @@
 """What every page gets from the shell: navigation, the theme, and waiting for the server."""
 
 import datetime as dt
+import signal
 
 import polars as pl
 
@@ -52,6 +53,26 @@ def test_a_late_answer_is_dropped_and_a_lost_one_can_be_asked_for_again(tab):
     page.unroute(CALLBACKS)
     assert tab.click("Try again").locator(".graph").is_visible()
     tab.faults[:] = [fault for fault in tab.faults if "fail" not in fault.lower()]
+
+
+def test_a_download_says_that_it_is_being_prepared_or_why_it_was_refused(tab, server):
+    page = tab.open("/audiences?source=example:mall")
+    tab.settle(background=True)
+    with page.expect_download() as started:
+        server.process.send_signal(signal.SIGSTOP)
+        try:
+            page.get_by_role("link", name="Download", exact=True).click()
+            assert page.locator(".working").inner_text() == "Preparing the file…"
+        finally:
+            server.process.send_signal(signal.SIGCONT)
+    assert started.value.path().read_text().count("\n") > 1000
+    page.locator(".working").wait_for(state="detached")
+
+    page.evaluate(
+        "sushi.download('/download/audiences/list?source=example:mall&columns=<b>gône</b>%3B 9%25')"
+    )
+    assert "The data has no column “<b>gône</b>; 9%”." in page.locator(".toast.failed").inner_text()
+    assert not tab.context.cookies()
 
 
 def test_slow_work_shows_progress_and_can_be_cancelled(tab):

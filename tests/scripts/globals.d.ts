@@ -74,6 +74,11 @@ interface Sushi {
   useField(field: string): string[] | null;
   carried(query: string, fields?: string[], more?: string[]): string;
 
+  // downloads.js
+  save(href: string, name: string): void;
+  download(href: string, name?: string): Promise<void>;
+  Preparing: React.FC;
+
   // internals.js
   internals: {
     plotlyAddress(): string;
@@ -116,7 +121,7 @@ interface Sushi {
   paths?: string[];
   toast(message: string, failed?: boolean): void;
   draw(node: unknown): React.ReactNode;
-  save(href: string, name: string): void;
+  UNREACHABLE: string;
   useTheme(): Theme;
   Icon: React.FC<{ path: string; size?: number }>;
 }

@@ -46,7 +46,7 @@ def list_card(
 def serve_list_card(page: Page[Any]) -> None:
     @page.view(Output(f"{page.name}-file", "children"), ignores=page.state.all_but("file"))
     def file(state: ListState) -> Node:
-        return file_fields(state, load_dataset(state.source_ref()))
+        return file_fields(state)
 
 
 def list_contents(

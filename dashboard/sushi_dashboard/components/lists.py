@@ -16,7 +16,6 @@ from sushi.errors import temporary_room
 from sushi.insights.audiences.columns import columns_of
 from sushi.insights.audiences.emails import PLATFORMS, email_columns
 from sushi.insights.audiences.lists import CustomerList, ListSettings
-from sushi.sales.dataset import Dataset
 from sushi_dashboard.components.controls import bound, select
 from sushi_dashboard.components.icons import icon
 from sushi_dashboard.components.markup import Node, widget
@@ -24,6 +23,7 @@ from sushi_dashboard.components.page import file_response
 from sushi_dashboard.components.state import PageState
 from sushi_dashboard.services.lists import stream_list
 from sushi_dashboard.services.settings import MEGABYTE
+from sushi_dashboard.services.sources import SourceRef, load_dataset, tallied
 from sushi_dashboard.services.storage.access import checked_name, writer
 
 MAX_UPLOAD_BYTES = 200 * MEGABYTE
@@ -44,9 +44,10 @@ class ListState(PageState):
 S = TypeVar("S", bound=PageState)
 
 
-def file_fields(state: ListState, data: Dataset) -> list[Node]:
+def file_fields(state: ListState) -> list[Node]:
     """The kind of file, and its columns or the addresses to hash. Draw them again when `file` changes."""
-    addresses = list(email_columns(data))
+    source = state.source_ref()
+    data, addresses = load_dataset(source), tallied(_address_columns, source)
     files = {"csv": "CSV", "xlsx": "Excel"}
     files |= {name: f"Hashed e-mails for {p.title}" for name, p in PLATFORMS.items() if addresses}
     if state.file not in PLATFORMS:
@@ -61,6 +62,10 @@ def file_fields(state: ListState, data: Dataset) -> list[Node]:
             else None
         )
     return [select(state, "file", "File", files), html.Div(more, className="wide") if more else None]
+
+
+def _address_columns(source: SourceRef) -> list[str]:
+    return list(email_columns(load_dataset(source)))
 
 
 def upload_button(text: str, route: str, id: Any, primary: bool = False, disabled: bool = False) -> Node:

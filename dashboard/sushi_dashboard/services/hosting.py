@@ -25,6 +25,7 @@ from sushi_dashboard.services.unattended.clock import keep_time
 from sushi_dashboard.services.warm_up import warm_up
 from sushi_dashboard.services.web.auth_routes import install_auth_routes
 from sushi_dashboard.services.web.guards import guard, harden
+from sushi_dashboard.services.web.receipts import with_receipt
 from sushi_dashboard.services.web.slow_answers import install_slow_answers
 
 HOUSEKEEPING_SECONDS = 600
@@ -47,6 +48,7 @@ def install(app: Dash) -> None:
         )
     server.before_request_funcs.setdefault(None, [])[:0] = [_start_clock, guard]
     server.after_request(lambda response: harden(response, script_hashes))
+    server.after_request(with_receipt)
     server.after_request(lambda response: _log_request(response, app.callback_map))
     server.add_url_rule("/healthz", "healthz", _health)
     server.register_error_handler(SushiError, _refuse)

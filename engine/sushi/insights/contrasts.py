@@ -234,7 +234,7 @@ def _best_levels(catalog: Catalog, ranked: Counts, is_more: Flags, n_significant
 def _averages(data: Dataset, group: Flags, other: Flags) -> pl.DataFrame:
     rows = []
     for name in (*data.outcomes, *data.measures):
-        values = data.details[name].cast(pl.Float64).to_numpy()
+        values = data.detail(name).cast(pl.Float64).to_numpy()
         ours, theirs = (values[side & np.isfinite(values)] for side in (group, other))
         if len(ours) and len(theirs):
             is_rate = name in data.outcomes

@@ -16,7 +16,7 @@ from sushi.errors import SushiError
 from sushi.sales.catalog import Catalog
 from sushi.sales.favourites import Favourites, History
 from sushi.sales.gathering import Gathering
-from sushi.sales.later import Later, MayBeLater
+from sushi.sales.later import Later, LaterColumns, MayBeLater, Types
 from sushi.sales.sales import Attribute, Sales
 from sushi.sales.scope import Period, Scope, Unit
 from sushi.schema.description import Description
@@ -83,8 +83,8 @@ class Dataset:
             progress.report("Grouping rows")
             return gathering().items(sales.traits, sales.habits, len(sales.catalog))
 
-        def details() -> pl.DataFrame:
-            return pl.DataFrame(dict(zip(columns, each(gathering().detail, columns.values()), strict=True)))
+        def details(names: list[str]) -> list[pl.Series]:
+            return each(gathering().detail, [columns[name] for name in names])
 
         return cls(
             description.name,
@@ -92,7 +92,7 @@ class Dataset:
             sales.catalog,
             Later(transactions),
             Later(lambda: gathering().ids()),
-            Later(details),
+            LaterColumns({name: kinds.get(name, pl.Float64()) for name in columns}, details),
             tuple(name for name in columns if name not in kinds),
             tuple(name for name, kind in kinds.items() if kind == pl.Boolean),
             next((name for name, kind in kinds.items() if kind == pl.Datetime), None),
@@ -107,6 +107,17 @@ class Dataset:
     def amended(self, **changes: Any) -> "Dataset":
         """As `dataclasses.replace`, but what has not been derived yet stays so."""
         return replace(self, **{name: vars(self)[name] for name in _LATER} | changes)
+
+    @property
+    def detail_types(self) -> Types:
+        """The columns of `details`, without deriving any."""
+        details = vars(self)["details"]
+        return details.types if isinstance(details, LaterColumns) else self.details.schema
+
+    def detail(self, name: str) -> pl.Series:
+        """A column of `details`, without deriving the others."""
+        details = vars(self)["details"]
+        return details.columns(name)[0] if isinstance(details, LaterColumns) else self.details[name]
 
     def by(self, unit: str | None = None, period: str | Period | None = None) -> "Dataset":
         """The same data by "order" or by "customer", in a period such as "2026-Q2" or "2026-01..2026-05".

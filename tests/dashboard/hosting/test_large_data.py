@@ -47,6 +47,7 @@ def test_pages_are_the_same_from_jobs(visitor, monkeypatch):
     recent.sources.drop(lambda *_: True)
     with monkeypatch.context() as large:
         large.setattr(sources, "LARGE_LINES", 0)
-        large.delattr(Gathering, "items")  # Jobs run in other processes, which still have it.
+        for deriving in ("items", "detail"):  # Jobs run in other processes, which still have them.
+            large.delattr(Gathering, deriving)
         from_jobs = [list(drawn(visitor, address)) for address in ADDRESSES]
     assert from_jobs == [list(drawn(visitor, address)) for address in ADDRESSES]

@@ -334,7 +334,7 @@ def lists(state: CampaignState) -> Node:
             tag("div", link if is_ready else button(text, "download", disabled=True), tag("span", words))
         )
     return card(
-        html.Div(file_fields(state, state.dataset()), className="audience-fields"),
+        html.Div(file_fields(state), className="audience-fields"),
         static(tag("div.stack.audience-files", *lines)),
         title="Download its list",
         note="Always the same people in the same arms, less anyone who has withdrawn since.",

@@ -83,4 +83,4 @@ def _relations(
 
 def _revenues(source: SourceRef, patterns: Ragged) -> Floats:
     data = load_dataset(source)
-    return supporters_totals(data, patterns, data.details[str(data.revenue)].to_numpy())[0]
+    return supporters_totals(data, patterns, data.detail(str(data.revenue)).to_numpy())[0]

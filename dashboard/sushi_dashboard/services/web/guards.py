@@ -9,6 +9,7 @@ from werkzeug import Response as AnyResponse
 
 from sushi_dashboard.services.refusals import NotAllowed
 from sushi_dashboard.services.settings import MEGABYTE, settings
+from sushi_dashboard.services.web.receipts import receipt_asked_for
 
 OPEN_ENDPOINTS = {
     "healthz",
@@ -64,8 +65,9 @@ def harden(response: Response, script_hashes: list[str]) -> Response:
 
 
 def wants_page() -> bool:
-    """Whether a person is opening an address, rather than a script asking for something."""
-    return request.method == "GET" and "text/html" in request.headers.get("Accept", "")
+    """Whether a person is opening an address, rather than a script asking for something, such as a file."""
+    is_opened = request.method == "GET" and "text/html" in request.headers.get("Accept", "")
+    return is_opened and not receipt_asked_for()
 
 
 def _turn_away() -> AnyResponse:

@@ -18,7 +18,7 @@ class Level(NamedTuple):
 
 def columns_of(data: Dataset) -> dict[str, Level | None]:
     """By name: the details (None), then each level of each feature, finest first."""
-    columns: dict[str, Level | None] = {name: None for name in data.details.columns if name != data.ids.name}
+    columns: dict[str, Level | None] = {name: None for name in data.detail_types if name != data.ids.name}
     for position, feature in enumerate(data.catalog.features):
         for level, level_name in reversed(list(enumerate(feature.levels))):
             name = feature.name if len(feature.levels) == 1 else f"{feature.name}: {level_name}"
@@ -41,7 +41,7 @@ def gather(data: Dataset, rows: Positions, columns: dict[str, Level | None]) -> 
         owners = recorded.owners()
     for name, source in columns.items():
         if source is None:
-            gathered.append(data.details[name].gather(rows))
+            gathered.append(data.detail(name).gather(rows))
             continue
         is_wanted = (catalog.feature == source.feature) & (catalog.level == source.level)
         entries = Entries(owners, recorded.values, catalog.lineages.only(is_wanted[above]))

@@ -172,7 +172,7 @@ def suppressed(data: Dataset, entries: pl.Series) -> Flags:
 
 def _of_role(data: Dataset, column: str) -> Column:
     """Its detail has a longer name where an outcome has taken its own."""
-    return Column(kept if (kept := f"{column} (column)") in data.details.columns else column)
+    return Column(kept if (kept := f"{column} (column)") in data.detail_types else column)
 
 
 def _opting_in(cells: pl.Series) -> pl.Series:
@@ -202,8 +202,8 @@ def _latest(data: Dataset, asked: Column, allows: Reading) -> tuple[Flags, Flags
             "No list can leave until that column is back, or the rule is changed."
         ) from None
     catalog = data.catalog
-    if column.name in data.details.columns:
-        agrees, refuses = said(data.details[column.name])
+    if column.name in data.detail_types:
+        agrees, refuses = said(data.detail(column.name))
         if (attribute := _of_lines(data, column.name)) is None:
             return agrees, refuses
         yes, no = (_per_line(data, attribute, cells) for cells in said(attribute.column.values))
@@ -226,11 +226,11 @@ def _answers(data: Dataset) -> dict[Column, list[str]]:
     found = {}
     for column in (*values.text_columns(data), *values.outcome_columns(data)):
         attribute = _of_lines(data, column.name)
-        cells = attribute.column.values if attribute else data.details[column.name].unique()
+        cells = attribute.column.values if attribute else data.detail(column.name).unique()
         found[column] = spelt_out(cells.drop_nulls().head(MOST_ANSWERS + 1)).to_list()
     for position, feature in enumerate(data.catalog.features):
         name = feature.favourites_of or feature.name
-        if len(feature.levels) == 1 and not feature.ordered and name not in data.details.columns:
+        if len(feature.levels) == 1 and not feature.ordered and name not in data.detail_types:
             own = data.catalog.values.filter(data.catalog.feature == position)
             found[Column(name, feature.columns)] = own.head(MOST_ANSWERS + 1).to_list()
     return found

@@ -50,7 +50,7 @@ def hashed(addresses: pl.Series) -> pl.Series:
 
 def email_columns(data: Dataset) -> dict[str, pl.Series]:
     """The details, and the ids, in which most filled cells are addresses."""
-    texts = [column for column in (*data.details, data.ids) if column.dtype == pl.String]
+    texts = [*(data.detail(name) for name, kind in data.detail_types.items() if kind == pl.String), data.ids]
     samples = [column.drop_nulls().head(1000).str.strip_chars() for column in texts]
     return {
         column.name: column

@@ -32,7 +32,7 @@ def outcome_columns(data: Dataset) -> list[Column]:
 
 
 def text_columns(data: Dataset) -> list[Column]:
-    return [_detail(data, column.name) for column in data.details if column.dtype == pl.String]
+    return [_detail(data, name) for name, kind in data.detail_types.items() if kind == pl.String]
 
 
 def group_columns(data: Dataset) -> list[Column]:
@@ -74,11 +74,11 @@ def current(column: Column, offered: list[Column], kind: str) -> Column:
 
 
 def with_outcome(data: Dataset, column: Column) -> Flags:
-    return data.details[current(column, outcome_columns(data), "outcome").name].fill_null(False).to_numpy()
+    return data.detail(current(column, outcome_columns(data), "outcome").name).fill_null(False).to_numpy()
 
 
 def cells(data: Dataset, column: Column) -> pl.Series:
-    return data.details[current(column, group_columns(data), _SHARED_COLUMN).name]
+    return data.detail(current(column, group_columns(data), _SHARED_COLUMN).name)
 
 
 def with_value(data: Dataset, condition: Value) -> Flags:
@@ -89,7 +89,7 @@ def numbers(data: Dataset, column: Column) -> Floats:
     """One for each transaction, NaN where unknown. Of several behind a feature's bins, the highest."""
     name = current(column, number_columns(data), "number").name
     if name in data.measures or (source := _binned(data).get(name)) is None:
-        return data.details[name].cast(pl.Float64, strict=False).to_numpy()
+        return data.detail(name).cast(pl.Float64, strict=False).to_numpy()
     gathering = data.gathering()
     if isinstance(source, Habit):
         return gathering.habit(source).cast(pl.Float64).to_numpy()
@@ -135,7 +135,7 @@ def _detail(data: Dataset, name: str) -> Column:
 def _distinct(data: Dataset, name: str) -> pl.Series:
     detail = data.sales.details.get(name) if data.sales else None
     return (
-        detail.column.values if isinstance(detail, Attribute) else data.details[name].unique()
+        detail.column.values if isinstance(detail, Attribute) else data.detail(name).unique()
     ).drop_nulls()
 
 

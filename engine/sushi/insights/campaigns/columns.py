@@ -34,16 +34,14 @@ def readable_columns(data: Dataset) -> list[Readable]:
     """The details, the numbers behind bins, and the features without a hierarchy. Where a table says which
     campaigns each person got, every campaign is a column."""
     found = [
-        Readable(
-            c.name, data.origins.get(c.name, ()), type(c.dtype), partial(data.details.get_column, c.name)
-        )
-        for c in data.details
-        if c.name != data.date
+        Readable(name, data.origins.get(name, ()), type(kind), partial(data.detail, name))
+        for name, kind in data.detail_types.items()
+        if name != data.date
     ]
     found += [
         Readable(*column, pl.Float64, partial(_numbers, data, column))
         for column in values.number_columns(data)
-        if column.name not in data.details.columns
+        if column.name not in data.detail_types
     ]
     specs, is_single = (
         data.description.features if data.description else {},

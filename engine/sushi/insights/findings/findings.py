@@ -210,9 +210,7 @@ def _usual_targets(data: Dataset) -> list[str]:
     if data.revenue:
         return [*data.outcomes[:MOST_OUTCOMES], *filter(None, (data.revenue, data.margin))]
     measures = [name for name in data.measures if not (data.outcomes and made_from(data, [name]).any())]
-    losses = [
-        name for name in measures[1:] if data.details[name].filter(data.details[name] < 0).n_unique() > 1
-    ]
+    losses = [name for name in measures[1:] if data.detail(name).filter(data.detail(name) < 0).n_unique() > 1]
     first = measures[:1] if measures[:1] == list(data.measures[:1]) else []
     return [*data.outcomes[:MOST_OUTCOMES], *first, *losses[:1]]
 

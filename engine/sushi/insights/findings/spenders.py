@@ -62,7 +62,7 @@ class Once(NamedTuple):
 def find_concentration(data: Dataset, measure: str) -> Concentration | None:
     """Only of amounts that add up, and hardly ever fall below nothing: revenue, but not profit."""
     spec = data.description and data.description.measures.get(measure)
-    amounts = np.sort(data.details[measure].fill_nan(None).drop_nulls().to_numpy())
+    amounts = np.sort(data.detail(measure).fill_nan(None).drop_nulls().to_numpy())
     total, n = float(amounts.sum()), len(amounts)
     if (spec and spec.total != "sum") or n < MIN_FOR_A_TENTH or np.abs(amounts).sum() >= 1.05 * total:
         return None
@@ -88,7 +88,7 @@ def find_lapses(people: Dataset) -> tuple[Quiet | None, Once | None]:
     period = Period(max(period.first, sales.span.first), min(period.last, sales.span.last))
     if 2 * silence > period.days:
         return None, None
-    amounts = people.details[revenue].fill_null(0).to_numpy()
+    amounts = people.detail(revenue).fill_null(0).to_numpy()
     return _quiet(people, revenue, amounts, period, silence), _once(people, amounts, silence)
 
 

@@ -44,7 +44,7 @@ def targets_of(data: Dataset) -> tuple[str, ...]:
 def default_target(data: Dataset) -> str:
     """The first outcome or measure that varies; failing that, a common item."""
     for name in targets_of(data):
-        if data.details[name].drop_nulls().n_unique() > 1:
+        if data.detail(name).drop_nulls().n_unique() > 1:
             return name
     return data.catalog.label(typical_item(data))
 
@@ -52,7 +52,7 @@ def default_target(data: Dataset) -> str:
 def target_of(data: Dataset, name: str | None = None) -> Target:
     name = name or default_target(data)
     if name in targets_of(data):
-        values = data.details[name].cast(pl.Float64).to_numpy()
+        values = data.detail(name).cast(pl.Float64).to_numpy()
         known = np.isfinite(values)
         derived = made_from(data, [name]) | _habits(data, name)
         is_rate = name in data.outcomes

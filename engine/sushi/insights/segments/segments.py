@@ -314,7 +314,7 @@ def _revenues(people: Dataset, labels: Positions, k: int) -> list[float | None]:
     if people.revenue is None:
         return [None] * k
     return (
-        np.bincount(labels, people.details[people.revenue].fill_null(0).to_numpy(), k).round(2) + 0.0
+        np.bincount(labels, people.detail(people.revenue).fill_null(0).to_numpy(), k).round(2) + 0.0
     ).tolist()
 
 
