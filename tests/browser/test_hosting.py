@@ -131,7 +131,7 @@ def test_a_team_joins_shares_and_signs_in_again(new_tab, site):
     site.end_sign_ins("Bo")
     bo.page.get_by_label("Export", exact=True).first.click()
     bo.page.get_by_role("button", name="CSV").first.click()
-    expect(bo.page.get_by_role("status")).to_contain_text("Your sign-in has ended")
+    expect(bo.page.get_by_role("status").filter(has_text="Your sign-in has ended")).to_be_visible()
     forgive(bo, "401")
 
     # Glewlwyd does not say that an address is verified, so the first time starts from the invitation.
@@ -143,7 +143,7 @@ def test_a_team_joins_shares_and_signs_in_again(new_tab, site):
     cy.settle(background=True)
     site.end_sign_ins("Cy")
     cy.page.evaluate("sushi.set({k: 4})")
-    expect(cy.page.get_by_role("status")).to_contain_text("Your sign-in has ended")
+    expect(cy.page.get_by_role("status").filter(has_text="Your sign-in has ended")).to_be_visible()
     cy.page.get_by_role("link", name="Continue with").click()
     cy.page.get_by_role("button", name="Continue").click()
     cy.page.wait_for_url(f"{site.url}/explore?*")
