@@ -15,7 +15,7 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parent
 ENVIRONMENT = ROOT / ".venv"
 PROGRAMS = ENVIRONMENT / ("Scripts" if os.name == "nt" else "bin")
-PIP = [PROGRAMS / "python", "-m", "pip"]
+PYTHON = PROGRAMS / "python"
 UV = "uv==0.14.0"
 # pip's settings that uv can follow: the variable that it reads, and what stands between several values.
 UV_SETTINGS = {
@@ -53,12 +53,21 @@ def settings_for_uv(listing: str) -> "dict[str, str] | None":
     return variables
 
 
-def installed_by_uv(requirement: str) -> bool:
+def find_pip() -> "list[str | Path]":
+    """Putting pip into .venv takes as long as uv takes for everything, so Python's own serves if it can."""
+    own = [sys.executable, "-m", "pip", "--python", PYTHON]
+    if subprocess.run([*own, "--version"], capture_output=True).returncode == 0:
+        return own
+    subprocess.check_call([PYTHON, "-m", "ensurepip", "--default-pip"], stdout=subprocess.DEVNULL)
+    return [PYTHON, "-m", "pip"]
+
+
+def installed_by_uv(requirement: str, pip: "list[str | Path]") -> bool:
     """uv takes seconds where pip takes a minute, but it does not read pip's settings by itself."""
-    variables = settings_for_uv(subprocess.check_output([*PIP, "config", "list"], text=True))
-    if variables is None or subprocess.call([*PIP, "install", "--quiet", UV]):
+    variables = settings_for_uv(subprocess.check_output([*pip, "config", "list"], text=True))
+    if variables is None or subprocess.call([*pip, "install", "--quiet", UV]):
         return False
-    uv = [PROGRAMS / "uv", "pip", "install", "--quiet", "--no-config", "--python", PROGRAMS / "python"]
+    uv = [PROGRAMS / "uv", "pip", "install", "--quiet", "--no-config", "--python", PYTHON, "pip"]
     return not subprocess.call([*uv, "--editable", requirement], cwd=ROOT, env={**os.environ, **variables})
 
 
@@ -70,9 +79,10 @@ def install(requirement: str) -> bool:
         return False
     print("Installing SUSHI and its libraries into .venv (only the first time)…", file=sys.stderr)
     if not (ENVIRONMENT / "pyvenv.cfg").exists():
-        venv.create(ENVIRONMENT, with_pip=True, symlinks=os.name != "nt")
-    pip = [*PIP, "install", "--quiet", "--no-compile", "--editable", requirement]
-    if not installed_by_uv(requirement) and subprocess.call(pip, cwd=ROOT):
+        venv.create(ENVIRONMENT, symlinks=os.name != "nt")
+    pip = find_pip()
+    by_pip = [*pip, "install", "--quiet", "--no-compile", "--editable", requirement]
+    if not installed_by_uv(requirement, pip) and subprocess.call(by_pip, cwd=ROOT):
         sys.exit("The installation failed; pip's message is above.")
     done.touch()
     return True
@@ -97,7 +107,7 @@ def main(arguments: list[str]) -> None:
     else:
         if install(".") and (not arguments or arguments[0].startswith(("serve", "--host", "--port"))):
             # While the server imports its libraries, another core compiles the merging of summaries.
-            rehearsal = [PROGRAMS / "python", "-m", "sushi.rehearsal"]
+            rehearsal = [PYTHON, "-m", "sushi.rehearsal"]
             subprocess.Popen(rehearsal, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
         command = [str(PROGRAMS / "sushi"), *arguments]
     if os.name == "nt":  # where exec would return to the prompt at once

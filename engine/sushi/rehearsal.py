@@ -4,11 +4,6 @@ import polars as pl
 
 import sushi
 
-
-def merge_a_little() -> None:
+if __name__ == "__main__":
     patterns = pl.DataFrame({"itemsets": [["a"], ["b"], ["a", "b"]], "count": [3, 2, 2]})
     sushi.summarize(sushi.mine(sushi.load(patterns, transactions=4)), k=1).to_frame()
-
-
-if __name__ == "__main__":
-    merge_a_little()

@@ -1,15 +1,12 @@
 """Getting ready for the first visitor: kernels compiled, and the first summary in the cache."""
 
-import threading
 import time
 from collections.abc import Callable
 from dataclasses import replace
-from functools import partial
 from typing import Any
 
 import sushi
 from sushi.compiled.jit import COMPILING
-from sushi.rehearsal import merge_a_little
 from sushi.summaries.settings import DEFAULT_K, SummarySettings
 from sushi_dashboard.services.jobs import Outcome, Running, run
 from sushi_dashboard.services.jobs.scheduler import scheduler
@@ -26,12 +23,7 @@ FIRST_PAGE_SECONDS = 3
 def warm_up(source: SourceRef) -> None:
     """A job that compiles says so in the log, and on the page of whoever waits for it."""
     request = MiningRequest(source=replace(source, of_favourites=True))
-    merging = threading.Thread(
-        target=_stages_of, args=[partial(run, merge_a_little, background=True)], daemon=True
-    )
-    merging.start()
     stages = _stages_of(summary_of, request, SummarySettings(strategy=usual_strategy(source)), DEFAULT_K)
-    merging.join()
     stages |= _stages_of(run, _use_the_other_kernels, background=True)
     if COMPILING in stages:
         log.warning("Compiled. The next start will be quick.")

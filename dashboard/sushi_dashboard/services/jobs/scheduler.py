@@ -63,6 +63,8 @@ class Scheduler:
             try:
                 self._step()
             except Exception:
+                if not threading.main_thread().is_alive():  # The server is stopping, and so is no fault.
+                    return
                 log.exception("A job process could not be started")
                 self._fail_waiting()
                 self._changed.wait(5)
