@@ -4,7 +4,8 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from sushi.compiled.arrays import Floats
+from sushi.compiled.arrays import Flags, Floats, Positions
+from sushi.compiled.jit import kernel
 from sushi.sales.dataset import Dataset
 from sushi.sales.gathering import rows_within
 from sushi.sales.membership import membership_of, unpack
@@ -14,9 +15,7 @@ def item_worth(data: Dataset) -> Floats | None:
     """For each of the goods at any level, the net revenue of its lines in the period; 0 for other items."""
     if (sales := data.sales) is None or not sales.has_money:
         return None
-    lines, lineages = sales.lines, sales.catalog.lineages
-    rows = rows_within(lines, data.scope.period)
-    own = np.bincount(lines.product[rows] + 1, lines.amount[rows], len(sales.catalog) + 1)[1:]
+    own, lineages = _by_product(data)[:-1], sales.catalog.lineages
     return np.bincount(lineages.values, np.repeat(own, lineages.lengths()), len(own)).astype(np.float64)
 
 
@@ -25,13 +24,29 @@ def pattern_worth(data: Dataset, items: Iterable[int]) -> float | None:
     no goods. Goods alone count wherever they were sold, so a product's worth is its total in the file."""
     if (sales := data.sales) is None or not sales.has_money:
         return None
-    items, gathering = list(items), data.gathering()
+    items, supporters = list(items), None
     goods = [item for item in items if sales.catalog.feature[item] == sales.product_feature]
-    amounts = sales.lines.amount[gathering.rows]
-    counts = np.ones(len(amounts), np.bool_)
-    if goods:
-        counts = np.append(sales.catalog.under(goods), False)[sales.lines.product[gathering.rows]]
     if len(items) > 1 or not goods or data.scope.favourites:
         supporters = unpack(membership_of(data).itemset(items), len(data))
-        counts &= np.append(supporters, False)[gathering.owners]
-    return float(amounts.sum(where=counts))
+    revenue = _by_product(data, supporters)
+    return float((revenue[:-1][sales.catalog.under(goods)] if goods else revenue).sum())
+
+
+def _by_product(data: Dataset, among: Flags | None = None) -> Floats:
+    """The period's net revenue, or that `among` some transactions: per item, and last for no product."""
+    assert data.sales is not None
+    ledger, revenue = data.sales.ledger, np.zeros(len(data.sales.catalog) + 1)
+    counts = np.full(len(ledger.ids[data.scope.unit]) + 1, among is None)
+    if among is not None:
+        counts[data.keys[among]] = True
+    rows = rows_within(ledger.lines, data.scope.period)
+    columns = ledger.owners(data.scope.unit), ledger.lines.product, ledger.lines.amount
+    _add_up(*(np.require(column[rows], requirements=["C", "W"]) for column in columns), counts, revenue)
+    return revenue
+
+
+@kernel
+def _add_up(owners: Positions, products: Positions, amounts: Floats, counts: Flags, revenue: Floats) -> None:
+    for line in range(len(amounts)):
+        if counts[owners[line]]:
+            revenue[products[line]] += amounts[line]
