@@ -7,7 +7,8 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 import polars as pl
 
-from sushi.compiled.arrays import Floats, Positions
+from sushi.compiled.arrays import Counts, Flags, Floats, Positions
+from sushi.compiled.jit import kernel
 from sushi.compiled.ragged import Ragged
 from sushi.sales.catalog import Catalog
 from sushi.sales.lines import NO_DAY, Lines
@@ -70,24 +71,35 @@ class Ledger:
     @cached_property
     def trading(self) -> Period | None:
         """From the first purchase to the last. A late refund makes only the `span` longer."""
-        return without_strays(self.lines.day[self.lines.is_purchase & (self.lines.day != NO_DAY)])
+        return without_strays(self.lines.day, self.lines.is_purchase)
 
 
-def without_strays(dated: Positions) -> Period | None:
-    """From the first of some days to the last, but for those that look mistyped."""
-    if not len(dated):
+def without_strays(dates: Positions, among: Flags) -> Period | None:
+    """From the first of some lines' days to the last, but for those that look mistyped."""
+    if (span := spanned(dates)) is None:
         return None
-    per_day = np.bincount(dated - dated.min())
-    days = np.flatnonzero(per_day)
+    per_day = np.zeros(span.days, np.int64)
+    _count_by_day(
+        *(np.require(column, requirements=["C", "W"]) for column in (dates, among)), span.first, per_day
+    )
+    if not len(days := np.flatnonzero(per_day)):
+        return None
     stretch = np.append(0, np.cumsum(np.diff(days) > STRAY_GAP))
     sizes = np.bincount(stretch, per_day[days])
-    days = days[(sizes >= min(STRAY_SHARE * len(dated), sizes.max()))[stretch]] + dated.min()
+    days = days[(sizes >= min(STRAY_SHARE * sizes.sum(), sizes.max()))[stretch]] + span.first
     return Period(int(days[0]), int(days[-1]))
 
 
 def spanned(days: Positions) -> Period | None:
     last = int(days.max(initial=NO_DAY))
     return None if last == NO_DAY else Period(int(days.min(where=days != NO_DAY, initial=last)), last)
+
+
+@kernel
+def _count_by_day(dates: Positions, among: Flags, first: int, per_day: Counts) -> None:
+    for line in range(len(dates)):
+        if among[line] and dates[line] != NO_DAY:
+            per_day[dates[line] - first] += 1
 
 
 class Traits(NamedTuple):

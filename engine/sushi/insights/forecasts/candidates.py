@@ -65,7 +65,7 @@ class NewGoods:
     ) -> None:
         self.standing, self.may_offer, tallies = standing, may_offer, standing.tallies
         self.regression, self.neighbours = Regression.fit(standing), Neighbours.find(standing, may_offer)
-        self.tastes = [Taste.of(standing, each) for each in kinds]
+        self.tastes = Taste.of_each(standing, kinds)
         held = standing.holdings
         tried = np.bincount(
             held.goods.values, (0.5 ** (np.arange(standing.history) / 14))[held.first], len(may_offer)

@@ -9,7 +9,7 @@ import polars as pl
 from sushi.compiled.arrays import Flags, Floats, Positions
 from sushi.errors import SushiError
 from sushi.sales.dataset import Dataset
-from sushi.sales.lines import NO_DAY, day_in_words
+from sushi.sales.lines import day_in_words
 from sushi.sales.sales import Sales, without_strays
 from sushi.sales.scope import Period
 from sushi.wording import counted
@@ -91,10 +91,10 @@ def span_of(data: Dataset) -> Period:
     """
     assert data.sales is not None
     lines, period = data.sales.lines, data.scope.period
-    counts = lines.is_purchase & (lines.customer >= 0) & (lines.day != NO_DAY)
+    counts = lines.is_purchase & (lines.customer >= 0)
     if period:
         counts &= lines.day <= period.last
-    if (span := without_strays(lines.day[counts])) is None:
+    if (span := without_strays(lines.day, counts)) is None:
         raise TooLittleHistory(f"{data.name} has no dated purchase by a known customer to look ahead from.")
     return span
 

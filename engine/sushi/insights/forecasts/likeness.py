@@ -1,5 +1,6 @@
 """How what a customer has points to something else: by who buys both, by when, and by its kind."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numba
@@ -116,10 +117,10 @@ class Taste(NamedTuple):
     shares: Floats
 
     @classmethod
-    def of(cls, standing: Standing, kinds: Ragged) -> "Taste":
+    def of_each(cls, standing: Standing, kinds: Sequence[Ragged]) -> "list[Taste]":
         held = standing.holdings
-        weights = np.bincount(held.goods.values, np.sqrt(held.weight), kinds.n_rows)
-        return cls(kinds, np.bincount(kinds.values, weights[kinds.owners()]) / weights.sum())
+        weights = np.bincount(held.goods.values, np.sqrt(held.weight), len(standing.tallies.times))
+        return [cls(each, np.bincount(each.values, weights[each.owners()]) / weights.sum()) for each in kinds]
 
     def leaning(self, held: Holdings, customers: Positions, goods: Positions) -> np.ndarray:
         """The log of how much more than others each customer buys of each good's kinds."""
