@@ -8,6 +8,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
@@ -23,7 +24,7 @@ from sushi.sources.opening import opened
 from sushi.sources.part import Part
 from sushi.sources.reading import preview
 from sushi.sources.tables import Source
-from sushi.sources.text import folded, tidy
+from sushi.sources.text import as_text, folded, tidy
 
 MAX_ROWS = 40_000
 _MAX_CELLS = 2_000_000
@@ -84,7 +85,9 @@ class Sample:
     def _rows_with(self, key: str, values: pl.Series) -> pl.DataFrame:
         """A lookup that is too long to be sampled whole is read again, for the keys in use."""
         start = self.frame.head(0)
-        wanted = _Reservoir(start, loosely(pl.col(key).str.strip_chars()).is_in(loosely(values).implode()))
+        wanted = _Reservoir(
+            start, _Draw(~loosely(pl.col(key).str.strip_chars()).is_in(loosely(values).implode()), [key])
+        )
         for source, name, spec in self.parts:
             wanted.read(source, name, spec)
         return _shuffled(wanted.frame())
@@ -131,16 +134,22 @@ def _shuffled(frame: pl.DataFrame) -> pl.DataFrame:
     return frame[frame.hash_rows().arg_sort().gather(np.random.default_rng(0).permutation(len(frame)))]
 
 
+class _Draw(NamedTuple):
+    number: pl.Expr
+    columns: Sequence[str]
+    """Those that it reads. Only they are turned into text in all rows, so that every format draws alike."""
+
+
 class _Reservoir:
     """Keeps the rows whose draw lies under a bound, and halves the bound whenever they are too many."""
 
-    def __init__(self, start: pl.DataFrame, only: pl.Expr | None = None) -> None:
+    def __init__(self, start: pl.DataFrame, unwanted: _Draw | None = None) -> None:
         self._names = start.columns
         self._limit = min(MAX_ROWS, max(_MAX_CELLS // start.width, 2_000))
         self._draw = _draw(start)
         self._bound = 2**64 - 1
-        if only is not None:
-            self._limit, self._draw = 2**32, (~only).cast(pl.UInt64)
+        if unwanted is not None:
+            self._limit, self._draw = 2**32, unwanted._replace(number=unwanted.number.cast(pl.UInt64))
             self._bound = 0
         self._kept: list[pl.DataFrame] = []
         self.rows = 0
@@ -157,7 +166,7 @@ class _Reservoir:
         before = (self._kept, self._bound, self.rows, self.blanks)
         edges = part.edges()
         try:
-            for batch in part.batches([find_column(n, part.names) or n for n in self._names]):
+            for batch in part.typed_batches([find_column(n, part.names) or n for n in self._names]):
                 batch.columns = self._names
                 self.add(batch)
                 share = min(self.rows / part.expected_rows, 1) if part.expected_rows else None
@@ -177,11 +186,13 @@ class _Reservoir:
 
     def add(self, batch: pl.DataFrame) -> None:
         seen = {
-            name: {*values, *tidy(batch[name].unique()).drop_nulls()} for name, values in self.rare.items()
+            name: {*values, *tidy(as_text(batch[name].unique())).drop_nulls()}
+            for name, values in self.rare.items()
         }
         self.rare = {name: values - {name} for name, values in seen.items() if len(values) <= _FEW_VALUES}
-        self.blanks = self.blanks + Counter(batch.null_count().row(0, named=True))
-        drawn = batch.with_row_index(_PLACE, self.rows).with_columns(self._draw.alias(_DRAW))
+        self.blanks = self.blanks + Counter(batch.fill_nan(None).null_count().row(0, named=True))
+        drawn = _spelt_out(batch, self._draw.columns).with_row_index(_PLACE, self.rows)
+        drawn = drawn.with_columns(self._draw.number.alias(_DRAW))
         self.rows += len(batch)
         draws, bound = pl.concat([rows[_DRAW] for rows in (*self._kept, drawn)]).to_numpy(), self._bound
         while np.count_nonzero(draws <= self._bound) > self._limit:
@@ -189,10 +200,15 @@ class _Reservoir:
         is_kept = pl.col(_DRAW) <= self._bound
         earlier = self._kept if bound == self._bound else [rows.filter(is_kept) for rows in self._kept]
         # Filtered text still points into its batch's buffers; written out and read back, it lets them go.
-        self._kept = [*earlier, pl.read_ipc(drawn.filter(is_kept).write_ipc(None).getvalue())]
+        packed = _spelt_out(drawn.filter(is_kept), self._names).write_ipc(None)
+        self._kept = [*earlier, pl.read_ipc(packed.getvalue())]
 
 
-def _draw(start: pl.DataFrame) -> pl.Expr:
+def _spelt_out(rows: pl.DataFrame, columns: Sequence[str]) -> pl.DataFrame:
+    return rows.with_columns(as_text(rows[name]) for name in columns if rows[name].dtype != pl.String)
+
+
+def _draw(start: pl.DataFrame) -> _Draw:
     """By the likeliest key that has many values; else by the whole row; and if rows repeat, by its place."""
     hints = (names.ORDER, names.CUSTOMER)
     hinted = [position for hint in hints for position, name in enumerate(start.columns) if hint(name)]
@@ -203,7 +219,7 @@ def _draw(start: pl.DataFrame) -> pl.Expr:
         # A first column with no telling name must look like a key: all different, or in runs.
         is_key = position in hinted or distinct > len(start) / 2 or len(cells.rle()) < 1.1 * distinct
         if is_varied and is_key:
-            return pl.nth(position + 1).hash()
+            return _Draw(pl.nth(position + 1).hash(), [cells.name])
     if start.n_unique() > len(start) / 2:
-        return pl.struct(pl.exclude(_PLACE)).hash()
-    return pl.col(_PLACE).hash()
+        return _Draw(pl.struct(pl.exclude(_PLACE)).hash(), start.columns)
+    return _Draw(pl.col(_PLACE).hash(), [])

@@ -79,9 +79,7 @@ def without_strays(dates: Positions, among: Flags) -> Period | None:
     if (span := spanned(dates)) is None:
         return None
     per_day = np.zeros(span.days, np.int64)
-    _count_by_day(
-        *(np.require(column, requirements=["C", "W"]) for column in (dates, among)), span.first, per_day
-    )
+    _count_by_day(dates, among, span.first, per_day)
     if not len(days := np.flatnonzero(per_day)):
         return None
     stretch = np.append(0, np.cumsum(np.diff(days) > STRAY_GAP))

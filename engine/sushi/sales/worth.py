@@ -39,9 +39,8 @@ def _by_product(data: Dataset, among: Flags | None = None) -> Floats:
     counts = np.full(len(ledger.ids[data.scope.unit]) + 1, among is None)
     if among is not None:
         counts[data.keys[among]] = True
-    rows = rows_within(ledger.lines, data.scope.period)
-    columns = ledger.owners(data.scope.unit), ledger.lines.product, ledger.lines.amount
-    _add_up(*(np.require(column[rows], requirements=["C", "W"]) for column in columns), counts, revenue)
+    lines, rows = ledger.lines, rows_within(ledger.lines, data.scope.period)
+    _add_up(ledger.owners(data.scope.unit)[rows], lines.product[rows], lines.amount[rows], counts, revenue)
     return revenue
 
 

@@ -27,10 +27,18 @@ class Coded(NamedTuple):
         """The rows of all columns, one below the other."""
         if len(columns) == 1:
             return columns[0]
-        merged = cls.of(pl.concat([column.values for column in columns]))
-        starts = np.cumsum([0, *(len(column.values) for column in columns)])
-        codes = [merged.codes[start:][column.codes] for start, column in zip(starts, columns, strict=False)]
-        return cls(merged.values, np.concatenate(codes))
+        # The first is often years, and the others a month. Only its values that recur are numbered again.
+        first, *others = columns
+        later = pl.concat([column.values for column in others])
+        recurring = first.values.is_in(later.implode(), nulls_equal=True).arg_true().to_numpy()
+        merged = cls.of(pl.concat([first.values.gather(recurring), later]))
+        values = pl.concat([first.values, merged.values[len(recurring) :]], rechunk=True)
+        places = np.append(recurring, np.arange(len(first.values), len(values))).astype(np.int32)[
+            merged.codes
+        ]
+        starts = np.cumsum([len(recurring), *(len(column.values) for column in others)])
+        codes = [places[start:][column.codes] for start, column in zip(starts, others, strict=False)]
+        return cls(values, np.concatenate([first.codes, *codes]))
 
     def expand(self) -> pl.Series:
         return self.values.gather(self.codes)

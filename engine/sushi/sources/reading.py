@@ -148,8 +148,13 @@ def _read_columns(part: Part, name: str, names: list[str]) -> list[Coded]:
             progress.report(f"Reading {name}", share)
     except IrregularText:
         return _read_columns(part, name, names)
-    columns = (coders.pop(column).finish(column) for column in names)
-    return [column.recoded(tidy(as_text(column.values))) for column in columns]
+    return [_as_tidy_text(coders.pop(column).finish(column)) for column in names]
+
+
+def _as_tidy_text(column: Coded) -> Coded:
+    if column.values.dtype.is_integer():  # No two become equal.
+        return column._replace(values=as_text(column.values))
+    return column.recoded(tidy(as_text(column.values)))
 
 
 def _still_blank(part: Part, names: list[str], blank: Flags) -> Flags:

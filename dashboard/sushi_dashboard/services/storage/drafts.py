@@ -1,6 +1,7 @@
 """An import under way. The stored data set changes only when its draft is committed, and then all at once."""
 
 from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass, replace
 from datetime import timedelta
@@ -159,12 +160,15 @@ def discard_draft(draft_id: str) -> None:
 
 def stage(draft: Draft, built: Dataset | Itemsets) -> Staged:
     """Write what a job has built to storage. It needs no current person."""
-    folder, totals = draft.new_path(), Totals.of(built)
-    with writing_for(draft):
+    folder = draft.new_path()
+    # Writing mostly waits for the disk, so the adding up goes on beside it.
+    with writing_for(draft), ThreadPoolExecutor(1) as beside:
+        adding_up = beside.submit(Totals.of, built)
         save_built(built, files.make_room(folder))
         parts = tuple(f"{folder}/{part.name}" for part in sorted(files.on_disk(folder).iterdir()))
         for part in parts:
             files.publish(part)
+        totals = adding_up.result()
     if isinstance(built, Dataset):
         return Staged(draft, parts, built.unit, len(built), True, totals)
     return Staged(draft, parts, built.unit, built.transactions, False, totals)

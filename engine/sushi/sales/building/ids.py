@@ -120,7 +120,7 @@ def check_spelling(description: Description, found: Sequence[Newcomers]) -> None
 
 def bare_ids(ids: pl.Series) -> pl.Series:
     """Without what a spreadsheet changes: leading zeros, a decimal point, letter case."""
-    ids = ids.str.to_lowercase()
     # Looking is far quicker than replacing.
+    ids = ids.str.to_lowercase() if ids.cast(pl.Int64, strict=False).null_count() > ids.null_count() else ids
     may_change = ids.str.starts_with("0").any() or ids.str.contains(".0", literal=True).any()
     return ids.str.replace_all(r"^0+|\.0+$", "") if may_change else ids
