@@ -7,7 +7,11 @@ import numpy as np
 import polars as pl
 
 from sushi.compiled.arrays import Counts, Flags, Positions, Words
+from sushi.compiled.intrinsics import prefetch
 from sushi.compiled.jit import helper, kernel
+
+_CACHED, _AHEAD = 10_000, 24
+"""More values than this outgrow the processor's cache. Each is then asked for so many rows ahead."""
 
 
 class Coded(NamedTuple):
@@ -165,11 +169,15 @@ def _with_room(array: np.ndarray, used: int, needed: int) -> np.ndarray:
 
 
 @helper
+def _first_slot(seen: _Seen, first: np.uint64, second: np.uint64) -> int:
+    mixed = (first * np.uint64(0x9E3779B97F4A7C15) + second) * np.uint64(0xD6E8FEB86659FD93)
+    return int(np.int64(mixed >> np.uint64(32)) & (len(seen.slots) - 1))
+
+
+@helper
 def _find(seen: _Seen, first: np.uint64, second: np.uint64) -> int:
     """The slot that holds a pair, or the free one where it belongs."""
-    mixed = (first * np.uint64(0x9E3779B97F4A7C15) + second) * np.uint64(0xD6E8FEB86659FD93)
-    mask = len(seen.slots) - 1
-    slot = np.int64(mixed >> np.uint64(32)) & mask
+    mask, slot = len(seen.slots) - 1, _first_slot(seen, first, second)
     code = seen.slots[slot]
     while code >= 0 and (seen.keys[2 * code] != first or seen.keys[2 * code + 1] != second):
         slot = (slot + 1) & mask
@@ -180,6 +188,8 @@ def _find(seen: _Seen, first: np.uint64, second: np.uint64) -> int:
 @kernel
 def _rehash(seen: _Seen, size: int) -> None:
     for code in range(size):
+        soon = 2 * min(code + _AHEAD, size - 1)
+        prefetch(seen.slots, _first_slot(seen, seen.keys[soon], seen.keys[soon + 1]))
         seen.slots[_find(seen, seen.keys[2 * code], seen.keys[2 * code + 1])] = code
 
 
@@ -190,6 +200,10 @@ def _number(
     """Codes rows until they end or the table is half full; returns the next row and the table's size."""
     size, known, start = state
     for row in range(start, len(codes)):
+        if size > _CACHED and row + 2 * _AHEAD < len(codes):
+            far, near = np.uint64(row + 2 * _AHEAD), np.uint64(row + _AHEAD)
+            prefetch(seen.slots, _first_slot(seen, first[far], second[far]))
+            prefetch(seen.keys, 2 * seen.slots[np.uint64(_first_slot(seen, first[near], second[near]))])
         # The lines of an order stand together, so an id mostly repeats the one before it.
         if row and first[row] == first[row - 1] and second[row] == second[row - 1]:
             codes[row] = codes[row - 1]

@@ -122,5 +122,5 @@ def bare_ids(ids: pl.Series) -> pl.Series:
     """Without what a spreadsheet changes: leading zeros, a decimal point, letter case."""
     # Looking is far quicker than replacing.
     ids = ids.str.to_lowercase() if ids.cast(pl.Int64, strict=False).null_count() > ids.null_count() else ids
-    may_change = ids.str.starts_with("0").any() or ids.str.contains(".0", literal=True).any()
-    return ids.str.replace_all(r"^0+|\.0+$", "") if may_change else ids
+    rows = (ids.str.starts_with("0") | ids.str.contains(".0", literal=True)).arg_true()
+    return ids.clone().scatter(rows, ids[rows].str.replace_all(r"^0+|\.0+$", "")) if len(rows) else ids
