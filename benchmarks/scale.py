@@ -40,6 +40,8 @@ CHANGING = {
     "import --append": ["import", "{source}.month.parquet", "--name", "{source.name}", "--append"],
     "erase": ["erase", "{source.name}", "7"],
 }
+MOVING = {"backup": "alone", "restore": "restored"}
+"""Each size has an installation of its own for these, as they take all of one."""
 
 
 def write_shop(folder: Path, lines: int) -> None:
@@ -104,9 +106,19 @@ def arguments_of(command: str, source: Path) -> list[str | Path]:
     return [command, f"stored:{source.name}", *options, "--out", out]
 
 
+def run(command: str, source: Path, home: Path) -> tuple[float, float]:
+    """`restore` takes the file that `backup` has written."""
+    if command not in MOVING:
+        return measured(home, *arguments_of(command, source))
+    own = source.with_suffix(f".{MOVING[command]}")
+    if command == "backup":
+        measured(own, *arguments_of("import", source))
+    return measured(own, command, source.with_suffix(".zip"))
+
+
 def main() -> None:
     figures = Figures(f"{LINES:,} lines, {LINES // LINES_PER_CUSTOMER:,} customers and {PRODUCTS:,} products")
-    known = [*COMMANDS, *CHANGING, "pages", "upkeep"]
+    known = [*COMMANDS, *CHANGING, *MOVING, "pages", "upkeep"]
     chosen = [name for name in sys.argv[1:] if name in known] or known
     with tempfile.TemporaryDirectory() as scratch:
         home, sizes = Path(scratch) / "home", {"warm": LINES // 100, "tenth": LINES // 10, "whole": LINES}
@@ -115,8 +127,8 @@ def main() -> None:
             shop = f"Path({scratch!r}) / {name!r}"
             script = f"from benchmarks.scale import *; write_shop({shop}, {lines}); write_month({shop})"
             subprocess.run([sys.executable, "-c", script, *sys.argv[1:]], check=True)
-        for command in ["import", *(name for name in chosen if name in COMMANDS | CHANGING)]:
-            _, small, large = (measured(home, *arguments_of(command, Path(scratch) / name)) for name in sizes)
+        for command in ["import", *(name for name in chosen if name in COMMANDS | CHANGING | MOVING)]:
+            _, small, large = (run(command, Path(scratch) / name, home) for name in sizes)
             is_met = large[0] <= 10 * small[0] and large[1] <= min(10 * small[1], 8)
             figures.row(
                 f"`sushi {command}`",

@@ -108,7 +108,7 @@ def _from_common_key(similarity: Similarity, other: int, low: np.uint64, high: n
 
 
 @helper
-def _fetch_ahead(similarity: Similarity, itemset: int) -> None:
+def fetch_ahead(similarity: Similarity, itemset: int) -> None:
     prefetch(similarity.lookup.keys, itemset)
     prefetch(similarity.counts, itemset)
     prefetch(similarity.relevance, itemset)
@@ -129,7 +129,7 @@ def compare_all(similarity: Similarity, itemset: int, others: Positions, values:
         ahead = len(batch) * (len(similarity.counts) > _IN_CACHE)
         for place in range(ahead):
             prefetch(closures.offsets, wide(batch[place]))
-            _fetch_ahead(similarity, wide(batch[place]))
+            fetch_ahead(similarity, wide(batch[place]))
         for place in range(ahead):
             prefetch(closures.values, closures.offsets[batch[place]])
         for place in range(len(batch)):
@@ -141,7 +141,7 @@ def compare_all(similarity: Similarity, itemset: int, others: Positions, values:
                     if turn == 0:
                         prefetch(index.slots, wide(slot))
                     else:
-                        _fetch_ahead(similarity, wide(index.slots[slot]))
+                        fetch_ahead(similarity, wide(index.slots[slot]))
         for place in range(len(batch)):
             values[start + place] = _from_common_key(
                 similarity, wide(batch[place]), common[place, 0], common[place, 1]

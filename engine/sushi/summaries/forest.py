@@ -13,7 +13,7 @@ from sushi.compiled.ragged import Ragged
 from sushi.compiled.stopwatch import Stopwatch
 from sushi.errors import SushiError
 from sushi.lattice.containment import Lattice
-from sushi.lattice.similarity import Similarity, build_similarity
+from sushi.lattice.similarity import Similarity, build_similarity, fetch_ahead
 from sushi.sales.dataset import Dataset
 from sushi.summaries.merges import Merges, Problem
 from sushi.summaries.metrics import Metrics, Scores, measure, score_members
@@ -223,9 +223,7 @@ def _prefetch_merge(nodes: Nodes, steps: Positions, place: int) -> None:
 @helper
 def _prefetch_member(similarity: Similarity, items: Ragged, layout: Positions, place: int) -> None:
     near, far = _ahead(layout, place)
-    prefetch(similarity.counts, far)
-    prefetch(similarity.relevance, far)
-    prefetch(similarity.lookup.keys, far)
+    fetch_ahead(similarity, far)
     for rows in (items, similarity.closures):
         prefetch(rows.offsets, far)
         prefetch(rows.values, rows.offsets[near])

@@ -5,6 +5,7 @@ import re
 import shutil
 import zipfile
 import zlib
+from collections.abc import Iterator
 from datetime import datetime
 from pathlib import Path
 from typing import Any
@@ -12,6 +13,7 @@ from typing import Any
 from sqlalchemy import Connection, DateTime, Table
 from sqlalchemy.exc import StatementError
 
+from sushi import progress
 from sushi.errors import SushiError
 from sushi.export.tables import replacing
 from sushi.wording import counted
@@ -77,7 +79,7 @@ def write_backup(target: Path) -> str:
             archive.writestr(
                 MANIFEST, json.dumps({"version": VERSION, "rows": rows}, default=datetime.isoformat)
             )
-            for path in _paths(rows):
+            for path in _in_turn("Writing the backup", rows):
                 archive.write(files.fetch(path), path)
     return _contents(rows)
 
@@ -90,7 +92,7 @@ def restore_backup(source: Path) -> str:
         with zipfile.ZipFile(source) as archive:
             rows = _read_rows(archive, source)
             with files.explained():
-                for path in _paths(rows):
+                for path in _in_turn("Restoring the files", rows):
                     with archive.open(path) as packed, files.make_room(path).open("wb") as unpacked:
                         shutil.copyfileobj(packed, unpacked)
                     files.publish(path)
@@ -139,6 +141,12 @@ def _check_empty(connection: Connection) -> None:
 
 def _paths(rows: Rows) -> list[str]:
     return sorted({path for row in (*rows["datasets"], *rows.get("versions", ())) for path in paths_in(row)})
+
+
+def _in_turn(stage: str, rows: Rows) -> Iterator[str]:
+    for done, path in enumerate(paths := _paths(rows)):
+        progress.report(stage, done / len(paths))
+        yield path
 
 
 def _typed(table: Table, row: dict[str, Any]) -> dict[str, Any]:
