@@ -132,7 +132,6 @@ def test_a_team_joins_shares_and_signs_in_again(new_tab, site):
     bo.page.get_by_label("Export", exact=True).first.click()
     bo.page.get_by_role("button", name="CSV").first.click()
     expect(bo.page.get_by_role("status").filter(has_text="Your sign-in has ended")).to_be_visible()
-    forgive(bo, "401")
 
     # Glewlwyd does not say that an address is verified, so the first time starts from the invitation.
     cy.page.goto(invite(ana, "cy@example.com", "Viewer"))

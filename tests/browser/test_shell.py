@@ -71,7 +71,8 @@ def test_a_download_says_that_it_is_being_prepared_or_why_it_was_refused(tab, se
     page.evaluate(
         "sushi.download('/download/audiences/list?source=example:mall&columns=<b>gône</b>%3B 9%25')"
     )
-    assert "The data has no column “<b>gône</b>; 9%”." in page.locator(".toast.failed").inner_text()
+    refusal = page.locator(".toast.failed").inner_text()
+    assert refusal.startswith("The data has no column “<b>gône</b>; 9%”.") and refusal.endswith(" …")
     assert not tab.context.cookies()
 
 

@@ -4,6 +4,7 @@ Fetching the file by script would tell it too, but would hold all of the file be
 """
 
 import re
+from textwrap import shorten
 from urllib.parse import quote
 
 from flask import Response, request
@@ -25,6 +26,6 @@ def with_receipt(response: Response) -> Response:
             words = (
                 response.get_data(as_text=True) if is_refusal else "The file could not be made. Try again."
             )
-        answer = quote(f"{response.status_code}{words[:MOST_LETTERS]}", safe="")
+        answer = quote(f"{response.status_code}{shorten(words, MOST_LETTERS, placeholder=' …')}", safe="")
         response.set_cookie(f"download-{receipt}", answer, 120, secure=request.is_secure, samesite="Strict")
     return response
