@@ -90,6 +90,13 @@ def visited(tab: Tab, address: str) -> Visit:
     return Visit(first, max(waits), min(shown(tab, address) for _ in range(2)))
 
 
+def is_idle(process: psutil.Process) -> bool:
+    try:
+        return process.cpu_percent(0.2) < 20
+    except psutil.NoSuchProcess:  # A job that does not stop by itself is ended.
+        return True
+
+
 def cancelling(tab: Tab, source: str, server: psutil.Process) -> float:
     """From a press of Cancel until the cores are idle."""
     tab.page.evaluate("(address) => sushi.go(address, {afresh: true})", f"/offers?days=30&source={source}")
@@ -99,9 +106,7 @@ def cancelling(tab: Tab, source: str, server: psutil.Process) -> float:
     started = time.perf_counter()
     cancel.click()
     tab.page.get_by_text("Cancelled.").wait_for()
-    wait_until(
-        lambda: all(p.cpu_percent(0.2) < 20 for p in server.children(recursive=True) if p.is_running())
-    )
+    wait_until(lambda: all(map(is_idle, server.children(recursive=True))))
     return time.perf_counter() - started
 
 
