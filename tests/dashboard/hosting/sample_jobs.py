@@ -6,6 +6,8 @@ from uuid import uuid4
 
 from sushi import progress
 from sushi.errors import SushiError
+from sushi_dashboard.services.jobs.process import _start
+from sushi_dashboard.services.settings import MEGABYTE
 
 
 def held(folder, name, reports=True):
@@ -21,6 +23,11 @@ def held(folder, name, reports=True):
 def starts(folder, name):
     """The id of the process, for each time that `held` began."""
     return [int(path.name.split(".")[1]) for path in folder.glob(f"{name}.*.started")]
+
+
+def start_when_let(folder, *arguments):
+    held(folder, "process", reports=False)
+    _start(*arguments)
 
 
 def square(number):
@@ -49,8 +56,7 @@ def crash(text):
     raise KeyError(text)
 
 
-def hoard():
-    kept = []
-    for _ in range(100):
-        kept.append(b"x" * 20_000_000)
-        time.sleep(0.02)
+def hoard(folder, megabytes):
+    kept = b"x" * (megabytes * MEGABYTE)
+    held(folder, "hoard")
+    return len(kept)

@@ -5,11 +5,22 @@ import signal
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
 import psutil
 import pytest
 
-from sushi_dashboard.services.jobs import Cancelled, Done, Failed, Running, asking, cancel, priority, run
+from sushi_dashboard.services.jobs import (
+    Cancelled,
+    Done,
+    Failed,
+    Running,
+    asking,
+    cancel,
+    priority,
+    process,
+    run,
+)
 from sushi_dashboard.services.jobs.priority import LOW_PRIORITY
 from sushi_dashboard.services.jobs.scheduler import Scheduler, scheduler
 from tests.dashboard.hosting import sample_jobs
@@ -24,6 +35,16 @@ def folder(install, tmp_path):
     yield tmp_path
     (tmp_path / "go").touch()
     wait_until(lambda: not scheduler._open_jobs())
+
+
+@pytest.fixture
+def own_scheduler(monkeypatch):
+    """One without the processes that earlier tests left warm."""
+    monkeypatch.setattr(asking, "scheduler", own := Scheduler())
+    yield
+    own._step = lambda: None
+    for one in own._processes:
+        one.end()
 
 
 def begun(folder, name, *arguments, **options):
@@ -97,9 +118,8 @@ def test_neither_a_sweep_nor_long_jobs_keep_another_person_waiting(folder, monke
 
 
 @pytest.mark.skipif(not psutil.LINUX or os.nice(0) > 0, reason="needs Linux, and at least the usual priority")
-def test_background_work_that_starves_goes_on_at_the_usual_priority(monkeypatch):
+def test_background_work_that_starves_goes_on_at_the_usual_priority(own_scheduler, monkeypatch):
     monkeypatch.setattr(priority, "JUDGED_SECONDS", 1)
-    monkeypatch.setattr(asking, "scheduler", own := Scheduler())
     core = min(os.sched_getaffinity(0))
     with subprocess.Popen([sys.executable, "-c", "while True: pass"]) as rival:
         try:
@@ -107,9 +127,16 @@ def test_background_work_that_starves_goes_on_at_the_usual_priority(monkeypatch)
             assert run(sample_jobs.spin_while_nice, core, wait=LONG, background=True) == Done(os.nice(0))
         finally:
             rival.kill()
-            monkeypatch.setattr(own, "_step", lambda: None)
-            for process in own._processes:
-                process.end()
+
+
+def test_a_process_that_is_slow_to_start_holds_up_no_other(folder, own_scheduler, monkeypatch):
+    assert run(square, 2, wait=LONG) == Done(4)
+    monkeypatch.setattr(process, "_start", partial(sample_jobs.start_when_let, folder))
+    run(square, 3, wait=0, background=True)
+    wait_until(lambda: starts(folder, "process"))
+    assert run(square, 4, wait=LONG) == Done(16)
+    (folder / "go").touch()
+    assert run(square, 3, wait=LONG, background=True) == Done(9)
 
 
 def test_a_refusal_stands_until_it_is_retried(folder):
@@ -122,7 +149,7 @@ def test_a_refusal_stands_until_it_is_retried(folder):
 
 def test_the_limits_stop_a_job_and_the_next_one_answers(folder, install):
     install(SUSHI_JOB_MEGABYTES=700)
-    assert "700 MB" in run(sample_jobs.hoard, wait=LONG).message
+    assert "700 MB" in run(sample_jobs.hoard, folder, 800, wait=LONG).message
     install(SUSHI_JOB_SECONDS=0.3)
     assert "0.3 seconds" in run(held, folder, "slow", wait=LONG).message
     install()

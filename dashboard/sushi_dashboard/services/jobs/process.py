@@ -91,9 +91,9 @@ class JobProcess:
         self._signals.stop = True
 
     def memory(self) -> int:
-        """Resident bytes; none if it has died."""
+        """Resident bytes; none if it has died, or is starting: waiting for it would hold up every job."""
         try:
-            return psutil.Process(self._pid.result()).memory_info().rss
+            return psutil.Process(self._pid.result(timeout=0)).memory_info().rss
         except Exception:
             return 0
 
@@ -105,11 +105,9 @@ class JobProcess:
             return
         self._has_ended = True
         self._pool.stop()
-        if not self.is_starting and self.memory():
-            with suppress(psutil.Error):
-                psutil.Process(
-                    self._pid.result()
-                ).kill()  # inside a kernel it would not notice a gentler signal
+        if self.memory():
+            with suppress(psutil.Error):  # Inside a kernel it would not notice a gentler signal.
+                psutil.Process(self._pid.result()).kill()
         threading.Timer(0.3, self._pool.join).start()  # once the pool's threads have left its pipes
 
     def _schedule(self, function: Callable[..., Any], *arguments: Any) -> Future:
