@@ -17,7 +17,8 @@ from tests.servers import environment, free_port
 @pytest.fixture
 def install(tmp_path, monkeypatch):
     """install(**variables) makes the services use another installation, until the test ends."""
-    monkeypatch.setattr(settings, "_current", None)
+    # Never None: the scheduler's thread would then read the environment too, and might finish last.
+    monkeypatch.setattr(settings, "_current", settings.settings())
 
     def switch(home="home", **variables):
         wanted = environment(tmp_path / home, **variables)
