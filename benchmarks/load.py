@@ -174,9 +174,13 @@ def main():
         target=f"none: {'**missed**' if failures else 'met'}",
     )
     figures.at_most("A click, 95th percentile", percentile(crowd, 95), "alone", percentile([alone], 95), 5)
-    for name, kinds in ("A click, median", MIX), ("A summary that is not cached, median", ["unseen"]):
+    for name, *which in (
+        ("A click, median", 50, MIX),
+        ("A summary that is not cached, median", 50, ["unseen"]),
+        ("The slowest click", 100, MIX),
+    ):
         figures.row(
-            name, duration(percentile(crowd, 50, kinds)), f"alone, {duration(percentile([alone], 50, kinds))}"
+            name, duration(percentile(crowd, *which)), f"alone, {duration(percentile([alone], *which))}"
         )
     figures.at_most(
         "Memory at the end", memory[-1], "two minutes before", memory[-3], 1.1, "{:,.0f} MB".format

@@ -16,7 +16,7 @@ from sushi.wording import duration
 MALL = SHARED / "mall-survey" / "dataset.toml"
 # Counts that give about 12,000, 100,000, 110,000 and 1,000,000 itemsets.
 USUAL, HUNDRED_THOUSAND, LARGE, MILLION = (2500, 1800, 1700, 1200) if QUICK else (830, 405, 391, 147)
-THREE_HUNDRED_THOUSAND = 1500 if QUICK else 259
+THREE_HUNDRED_THOUSAND, THREE_QUARTERS_OF_A_MILLION = (1500, 1400) if QUICK else (259, 170)
 
 
 def mine_and_summarize(data: object, count: int, strategy: str, threads: int | None = None) -> object:
@@ -66,6 +66,9 @@ def medoid_per_itemset(figures: Figures, data: object) -> None:
     base, each = (timed(partial(sushi.summarize, i, "medoid"))[0] / len(i) * 1e6 for i in (few, many))
     work = f"`medoid` per itemset, of {len(many):,}"
     figures.at_most(work, each, f"of {len(few):,}", base, 1.5, "{:.1f} µs".format)
+    most = sushi.mine(data, min_count=THREE_QUARTERS_OF_A_MILLION)
+    seconds, _ = timed(partial(sushi.summarize, most, "medoid"))
+    figures.row(f"`medoid`, {len(most):,} itemsets", duration(seconds))
 
 
 def telling(figures: Figures, data: object) -> None:
